@@ -13,7 +13,11 @@ from jax import numpy as jnp
 Config = dict[str, Any]
 Tree = dict[str, Any]
 
-ACTIVATIONS = {"linear": lambda x: x, "relu": jax.nn.relu}
+ACTIVATIONS = {
+    "linear": lambda x: x,
+    "relu": jax.nn.relu,
+    "gelu": lambda x: jax.nn.gelu(x, approximate=False),
+}
 
 
 @dataclass
@@ -32,9 +36,9 @@ class Pass:
             self.weights[name] = np.asarray(make(), np.float32)
         return jnp.asarray(self.weights[name])
 
-    def kernel(self, config: Config, *shape: int) -> Array:
+    def kernel(self, config: Config, *shape: int, role: str = "kernel") -> Array:
         limit = math.sqrt(6 / (math.prod(shape[:-2]) * (shape[-2] + shape[-1])))
-        kernel = self.variable(config, "kernel", lambda: self.random.uniform(-limit, limit, shape))
+        kernel = self.variable(config, role, lambda: self.random.uniform(-limit, limit, shape))
         return kernel.astype(self.dtype)
 
     def bias_and_activation(self, config: Config, x: Array) -> Array:
@@ -83,6 +87,53 @@ def batch_normalization(run: Pass, config: Config, x: Array) -> Array:
     return ((wide - mean) * scale + beta).astype(x.dtype)
 
 
+def layer_normalization(run: Pass, config: Config, x: Array) -> Array:
+    gamma = run.variable(config, "gamma", lambda: np.ones(x.shape[-1]))
+    beta = run.variable(config, "beta", lambda: np.zeros(x.shape[-1]))
+    standard = jax.nn.standardize(x.astype(jnp.float32), epsilon=config["epsilon"])
+    return (standard * gamma + beta).astype(x.dtype)
+
+
+def attention(run: Pass, config: Config, query: Array, value: Array) -> Array:
+    def project(part: str, x: Array, units: int) -> Array:
+        name = f"{config['name']}/{part}"
+        return dense(run, config | {"name": name, "units": units, "activation": "linear"}, x)
+
+    heads, width = config["num_heads"], config["num_heads"] * config["key_dim"]
+    operands = [
+        project(part, x, width).reshape(*x.shape[:2], heads, -1)
+        for part, x in [("query", query), ("key", value), ("value", value)]
+    ]
+    # cuDNN's fused attention takes only 16 bits.
+    fastest = "cudnn" if run.dtype == jnp.bfloat16 and jax.default_backend() == "gpu" else None
+    mixed = jax.nn.dot_product_attention(*operands, implementation=fastest)
+    return project("attention_output", mixed.reshape(*query.shape[:2], -1), query.shape[-1])
+
+
+def lstm(run: Pass, config: Config, x: Array) -> Array:
+    units = config["units"]
+    inputs = dense(run, config | {"units": 4 * units, "activation": "linear"}, x)
+    kernel = run.kernel(config, units, 4 * units, role="recurrent_kernel")
+
+    def step(state: tuple[Array, Array], projected: Array) -> tuple[tuple[Array, Array], Array]:
+        h, c = state
+        i, f, g, o = jnp.split(projected + h @ kernel, 4, axis=-1)
+        c = jax.nn.sigmoid(f) * c + jax.nn.sigmoid(i) * jnp.tanh(g)
+        h = jax.nn.sigmoid(o) * jnp.tanh(c)
+        return (h, c), h
+
+    zeros = jnp.zeros((len(x), units), run.dtype)
+    (last, _), outputs = lax.scan(
+        step, (zeros, zeros), inputs.swapaxes(0, 1), reverse=config["go_backwards"], unroll=4
+    )
+    return outputs.swapaxes(0, 1) if config["return_sequences"] else last
+
+
+def bidirectional(run: Pass, config: Config, x: Array) -> Array:
+    halves = [lstm(run, config[part]["config"], x) for part in ("layer", "backward_layer")]
+    return jnp.concatenate(halves, -1)
+
+
 def max_pooling(run: Pass, config: Config, x: Array) -> Array:
     window, strides = (1, *config["pool_size"], 1), (1, *config["strides"], 1)
     return lax.reduce_window(x, -jnp.inf, lax.max, window, strides, config["padding"].upper())
@@ -108,6 +159,7 @@ LAYERS: dict[str, Callable[..., Array]] = {
     "Activation": lambda run, config, x: ACTIVATIONS[config["activation"]](x),
     "Add": lambda run, config, x, y: x + y,
     "BatchNormalization": batch_normalization,
+    "Bidirectional": bidirectional,
     "Concatenate": lambda run, config, *parts: jnp.concatenate(parts, config["axis"]),
     "Conv2D": convolution,
     "Dense": dense,
@@ -115,8 +167,11 @@ LAYERS: dict[str, Callable[..., Array]] = {
     "Dropout": dropout,
     "Embedding": embedding,
     "Flatten": lambda run, config, x: x.reshape(len(x), -1),
+    "GlobalAveragePooling1D": lambda run, config, x: x.mean(1),
     "GlobalAveragePooling2D": lambda run, config, x: x.mean((1, 2)),
+    "LayerNormalization": layer_normalization,
     "MaxPooling2D": max_pooling,
+    "MultiHeadAttention": attention,
     "ReLU": relu,
     "ZeroPadding2D": lambda run, config, x: jnp.pad(x, [(0, 0), *config["padding"], (0, 0)]),
 }
@@ -125,8 +180,8 @@ LAYERS: dict[str, Callable[..., Array]] = {
 def sources(layer: Config, previous: str) -> list[str]:
     if "inbound_nodes" not in layer:
         return [previous]
-    [first] = layer["inbound_nodes"][0]["args"]
-    tensors = first if isinstance(first, list) else [first]
+    arguments = layer["inbound_nodes"][0]["args"]
+    tensors = arguments[0] if isinstance(arguments[0], list) else arguments
     return [tensor["config"]["keras_history"][0] for tensor in tensors]
 
 

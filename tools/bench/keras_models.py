@@ -78,14 +78,36 @@ def resnet50(workload: Workload) -> keras.Model:
     )
 
 
+def embedded_ids(workload: Workload, width: int) -> tuple[list[Any], list[Any]]:
+    """The model's inputs, and the rows that each looks up."""
+    ids = [keras.Input(workload.input_shape, name=name, dtype="int32") for name in workload.tables]
+    sizes = workload.tables.values()
+    return ids, [layers.Embedding(size, width)(it) for it, size in zip(ids, sizes, strict=True)]
+
+
+def bilstm(workload: Workload) -> keras.Model:
+    [tokens], [x] = embedded_ids(workload, 128)
+    x = layers.Bidirectional(layers.LSTM(64, return_sequences=True))(x)
+    x = layers.Bidirectional(layers.LSTM(64))(x)
+    return keras.Model(tokens, layers.Dense(1, activation="sigmoid")(x))
+
+
+def transformer(workload: Workload) -> keras.Model:
+    def add_and_normalize(x: keras.KerasTensor, y: keras.KerasTensor) -> keras.KerasTensor:
+        return layers.LayerNormalization()(layers.Add()([x, layers.Dropout(0.1)(y)]))
+
+    [tokens], [x] = embedded_ids(workload, 128)
+    for _ in range(4):
+        x = add_and_normalize(x, layers.MultiHeadAttention(4, 32)(x, x))
+        x = add_and_normalize(x, layers.Dense(128)(layers.Dense(512, activation="gelu")(x)))
+    x = layers.GlobalAveragePooling1D()(x)
+    return keras.Model(tokens, layers.Dense(workload.classes, activation="softmax")(x))
+
+
 def recommender(workload: Workload) -> keras.Model:
-    ids = {
-        name: keras.Input(workload.input_shape, name=name, dtype="int32")
-        for name in workload.tables
-    }
-    rows = [layers.Embedding(size, 64)(ids[name]) for name, size in workload.tables.items()]
+    ids, rows = embedded_ids(workload, 64)
     x = layers.Dense(128, activation="relu")(layers.Flatten()(layers.Concatenate()(rows)))
-    return keras.Model(list(ids.values()), layers.Dense(1, activation="sigmoid")(x))
+    return keras.Model(ids, layers.Dense(1, activation="sigmoid")(x))
 
 
 def compiled_model(workload: Workload, **options: Any) -> keras.Model:

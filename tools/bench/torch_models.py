@@ -33,6 +33,23 @@ class Lookups(nn.Module):  # type: ignore[misc]
         return torch.cat([table(ids[:, i]) for i, table in enumerate(self.tables)], dim=1)
 
 
+class BidirectionalLstms(nn.Module):  # type: ignore[misc]
+    """Returns the last layer's final outputs in both directions."""
+
+    def __init__(self, features: int, units: int, depth: int) -> None:
+        super().__init__()
+        self.layers = nn.LSTM(features, units, depth, batch_first=True, bidirectional=True)
+
+    def forward(self, x: Tensor) -> Tensor:
+        _, (outputs, _) = self.layers(x)
+        return torch.cat([outputs[-2], outputs[-1]], dim=1)
+
+
+class MeanOverTime(nn.Module):  # type: ignore[misc]
+    def forward(self, x: Tensor) -> Tensor:
+        return x.mean(dim=1)
+
+
 def relu() -> nn.Module:
     return nn.ReLU(inplace=True)
 
@@ -126,6 +143,33 @@ def resnet50(workload: Workload) -> list[nn.Module]:
             layers += [Residual(body, shortcut), relu()]
             channels = filters
     return layers + classifier(channels, workload)
+
+
+def token_embedding(workload: Workload, width: int) -> nn.Module:
+    [size] = workload.tables.values()
+    table = nn.Embedding(size, width)
+    nn.init.uniform_(table.weight, -0.05, 0.05)
+    return table
+
+
+def bilstm(workload: Workload) -> list[nn.Module]:
+    return [token_embedding(workload, 128), BidirectionalLstms(128, 64, 2), nn.Linear(128, 1)]
+
+
+def transformer(workload: Workload) -> list[nn.Module]:
+    def block() -> nn.Module:
+        layer = nn.TransformerEncoderLayer(128, 4, 512, 0.1, "gelu", 1e-3, batch_first=True)
+        # The Keras model drops nothing inside its attention or between its two dense layers.
+        layer.self_attn.dropout, layer.dropout = 0.0, nn.Identity()
+        return layer
+
+    blocks = [block() for _ in range(4)]
+    return [
+        token_embedding(workload, 128),
+        *blocks,
+        MeanOverTime(),
+        nn.Linear(128, workload.classes),
+    ]
 
 
 def recommender(workload: Workload) -> list[nn.Module]:

@@ -21,7 +21,7 @@ EPSILON = 1e-7
 
 def initial_slots(workload: Workload, weight: Any) -> list[Any]:
     value = workload.settings.get("initial_accumulator_value", 0)
-    return [np.full_like(weight, value) for _ in range(2 if workload.optimizer == "Adam" else 1)]
+    return [np.full_like(weight, value) for _ in range(2 if "Adam" in workload.optimizer else 1)]
 
 
 def update(
@@ -36,7 +36,7 @@ def update(
         case "Adagrad":
             squares = slots[0] + gradient**2
             return rate * gradient * lax.rsqrt(squares + EPSILON), [squares]
-        case "Adam":
+        case "Adam" | "AdamW":
             mean, square = 0.9 * slots[0] + 0.1 * gradient, 0.999 * slots[1] + 0.001 * gradient**2
             size = rate * jnp.sqrt(1 - 0.999**step) / (1 - 0.9**step)
             return size * mean / (jnp.sqrt(square) + EPSILON), [mean, square]
@@ -81,10 +81,12 @@ class Training:
             return cross_entropy(logits(self.model, run, inputs), y), run.statistics
 
         (loss, statistics), gradients = jax.value_and_grad(forward, has_aux=True)(state["weights"])
+        settings = self.workload.settings
+        decay = settings["learning_rate"] * settings.get("weight_decay", 0)
         weights, slots = {}, {}
         for name, weight in state["weights"].items():
             change, slots[name] = update(self.workload, step, gradients[name], state["slots"][name])
-            weights[name] = weight - change
+            weights[name] = weight - decay * weight - change
         return {"weights": weights, "statistics": statistics, "slots": slots, "step": step}, loss
 
     def steps(self, state: Tree, batches: list[Array]) -> tuple[Tree, Array]:

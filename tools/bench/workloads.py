@@ -59,6 +59,17 @@ WORKLOADS = {
         Workload(
             "resnet50", (224, 224, 3), 1000, 8, 2, "SGD", {"learning_rate": 1e-3, "momentum": 0.9}
         ),
+        Workload("bilstm", (200,), 2, 32, 4, tables={"tokens": 20_000}),
+        Workload(
+            "transformer",
+            (128,),
+            4,
+            32,
+            4,
+            "AdamW",
+            {"learning_rate": 1e-3, "weight_decay": 4e-3},
+            tables={"tokens": 8_000},
+        ),
         RECOMMENDER,
         replace(RECOMMENDER, name="recommender-large", tables={"user": 1_000_000, "item": 200_000}),
     ]
