@@ -16,6 +16,7 @@ dependencies:
   - hdf5
   - highfive
   - libzip
+  - ucc
   - libprotobuf
   - libcrc32c
   - leveldb

@@ -3,7 +3,7 @@
 
 #include "compiler/cost.h"
 #include "compiler/options.h"
-#include "runtime/abi/program.h"
+#include "runtime/abi/model.h"
 
 #include "mlir/IR/BuiltinOps.h"
 

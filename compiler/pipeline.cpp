@@ -4,7 +4,7 @@
 #include "compiler/passes.h"
 #include "compiler/replication/rules.h"
 #include "dialects/exec/ops.h"
-#include "runtime/abi/program.h"
+#include "runtime/abi/types.h"
 
 #include "mlir/Transforms/Passes.h"
 

@@ -16,3 +16,5 @@ dependencies:
   - ruff
   - mypy
   - shellcheck
+  - matplotlib-base
+  - openmpi

@@ -1,6 +1,7 @@
 #include "compiler/codegen/object.h"
 
 #include "compiler/codegen/llvm_module.h"
+#include "runtime/abi/program.h"
 
 #include "llvm/IR/IRBuilder.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dialects/exec/ops.h"
-#include "runtime/abi/program.h"
+#include "runtime/abi/schedule.h"
 
 #include "mlir/IR/BuiltinOps.h"
 

@@ -1,7 +1,7 @@
 // The front end: from a Keras model file to a module in the `nn` dialect.
 //
 //   read/      turns a file and the flags into one `ModelDescription`
-//   import/    turns that into variables and the entry functions of runtime/abi/program.h
+//   import/    turns that into variables and the entry functions of runtime/abi/model.h
 //   layers/    one function for each layer class
 //   training/  initializers, regularizers, losses, metrics and optimizers
 #pragma once
@@ -9,7 +9,7 @@
 #include "compiler/frontend/options.h"
 #include "compiler/frontend/read/model_file.h"
 #include "dialects/nn/shape.h"
-#include "runtime/abi/program.h"
+#include "runtime/abi/model.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"

@@ -1,6 +1,6 @@
 #include "compiler/memory/arena.h"
 
-#include "runtime/abi/program.h"
+#include "runtime/abi/types.h"
 
 #include <algorithm>
 #include <vector>

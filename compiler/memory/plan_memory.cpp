@@ -1,6 +1,6 @@
 #include "compiler/memory/places.h"
 #include "compiler/passes.h"
-#include "runtime/abi/program.h"
+#include "runtime/abi/types.h"
 
 using namespace mlir;
 

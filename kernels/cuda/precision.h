@@ -1,7 +1,7 @@
 // The word for a precision, in the message about a call that NVIDIA's libraries refuse.
 #pragma once
 
-#include "runtime/abi/program.h"
+#include "runtime/abi/library_call.h"
 
 namespace mlc::cuda {
 

@@ -17,7 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Buffer, space, index, offset, loopStrides)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LibraryCall, kind, shapes, strides, windowStrides, dilations,
                                    padLow, padHigh, epilogue, filtersFirst, factorType, resultType,
                                    allowsTf32)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Command, kind, callee, count, buffers, body, label)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Command, kind, callee, count, buffers, body, label, lane, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Label, layer, work)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transfer, split, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Function, name, onEveryReplica, arguments, results, commands)

@@ -1,4 +1,5 @@
 // The C API: a model's lifetime, settings, description and weights.
+#include "runtime/abi/program.h"
 #include "runtime/api/boundary.h"
 #include "runtime/api/handles.h"
 #include "runtime/api/weight_names.h"

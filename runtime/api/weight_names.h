@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/abi/program.h"
+#include "runtime/abi/model.h"
 
 namespace mlc::api {
 

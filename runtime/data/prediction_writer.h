@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/abi/program.h"
+#include "runtime/abi/model.h"
 #include "runtime/data/row_source.h"
 #include "runtime/data/schema.h"
 #include "runtime/support/host_buffer.h"

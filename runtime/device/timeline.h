@@ -1,10 +1,15 @@
 #pragma once
 
-#include "runtime/abi/program.h"
-
 #include <chrono>
+#include <cstdint>
+#include <vector>
 
 namespace mlc {
+
+namespace abi {
+struct Command;
+struct Schedule;
+} // namespace abi
 
 using Instant = std::chrono::steady_clock::time_point;
 

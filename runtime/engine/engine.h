@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/abi/program.h"
+#include "runtime/abi/model.h"
 #include "runtime/device/options.h"
 #include "runtime/device/timeline.h"
 #include "runtime/support/host_buffer.h"
@@ -10,6 +10,10 @@
 #include <vector>
 
 namespace mlc {
+
+namespace abi {
+struct Image;
+} // namespace abi
 
 /// One global batch in host memory. Each buffer has room for `Model::batchCapacity` rows, of which
 /// the first `rows` are valid; whatever the others hold has no effect.

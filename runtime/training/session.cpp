@@ -1,5 +1,6 @@
 #include "runtime/training/session.h"
 
+#include "runtime/abi/program.h"
 #include "runtime/data/stored_schema.h"
 #include "runtime/support/error.h"
 #include "runtime/weights/initial.h"

@@ -1,7 +1,7 @@
 // What a file of weights holds, in terms that fit every format. Reading it takes no model.
 #pragma once
 
-#include "runtime/abi/program.h"
+#include "runtime/abi/model.h"
 #include "runtime/data/preprocessing.h"
 
 #include <functional>

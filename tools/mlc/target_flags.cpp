@@ -1,6 +1,6 @@
 #include "tools/mlc/target_flags.h"
 
-#include "runtime/abi/program.h"
+#include "runtime/abi/types.h"
 #include "runtime/support/error.h"
 #include "runtime/support/text.h"
 

@@ -1,6 +1,6 @@
 #include "compiler/codegen/cpu/target.h"
 
-#include "runtime/abi/program.h"
+#include "runtime/abi/types.h"
 #include "runtime/support/error.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -1,6 +1,6 @@
 #include "compiler/passes.h"
 #include "dialects/exec/ops.h"
-#include "runtime/abi/program.h"
+#include "runtime/abi/types.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"

@@ -3,7 +3,7 @@
 #include "compiler/codegen/lanes.h"
 #include "compiler/passes.h"
 #include "dialects/exec/ops.h"
-#include "runtime/abi/program.h"
+#include "runtime/abi/types.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -1,7 +1,7 @@
 #include "compiler/codegen/gpu/ptx.h"
 
 #include "compiler/link/linker.h"
-#include "runtime/abi/program.h"
+#include "runtime/abi/types.h"
 #include "runtime/support/error.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"

@@ -1,6 +1,6 @@
 #include "compiler/codegen/gpu/team.h"
 
-#include "runtime/abi/program.h"
+#include "runtime/abi/types.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

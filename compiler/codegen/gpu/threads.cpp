@@ -1,6 +1,6 @@
 #include "compiler/codegen/gpu/threads.h"
 
-#include "runtime/abi/program.h"
+#include "runtime/abi/types.h"
 
 #include <bit>
 #include <numeric>

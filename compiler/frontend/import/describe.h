@@ -3,7 +3,7 @@
 
 #include "compiler/frontend/import/layer_call.h"
 #include "compiler/frontend/read/description.h"
-#include "runtime/abi/program.h"
+#include "runtime/abi/model.h"
 
 namespace mlc::frontend {
 

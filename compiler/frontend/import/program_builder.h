@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dialects/nn/tensor.h"
-#include "runtime/abi/program.h"
+#include "runtime/abi/model.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/MapVector.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/abi/program.h"
+#include "runtime/abi/schedule.h"
 
 namespace mlc::cpu {
 

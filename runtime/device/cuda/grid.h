@@ -6,7 +6,7 @@
 #ifdef __NVPTX__
 #include <gpuintrin.h>
 #else
-#include "runtime/abi/program.h"
+#include "runtime/abi/types.h"
 #endif
 
 namespace mlc::cuda {

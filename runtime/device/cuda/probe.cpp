@@ -1,6 +1,6 @@
 #include "runtime/device/cuda/probe.h"
 
-#include "runtime/abi/program.h"
+#include "runtime/abi/types.h"
 #include "runtime/device/cuda/driver.h"
 #include "runtime/support/error.h"
 #include "runtime/support/text.h"

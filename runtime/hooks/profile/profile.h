@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/abi/schedule.h"
 #include "runtime/device/timeline.h"
 
 #include <filesystem>

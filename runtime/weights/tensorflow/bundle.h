@@ -1,7 +1,7 @@
 // TensorFlow's tensor bundle: named tensors in data shards, and an index that says where each is.
 #pragma once
 
-#include "runtime/abi/program.h"
+#include "runtime/abi/model.h"
 #include "runtime/data/bytes.h"
 #include "runtime/weights/tensorflow/layout.h"
 

@@ -1,7 +1,7 @@
 // Operands, and the comparison of results with sums that plain loops made.
 #pragma once
 
-#include "runtime/abi/program.h"
+#include "runtime/abi/library_call.h"
 
 #include <gtest/gtest.h>
 
