@@ -38,9 +38,12 @@ add_library(mlc_compiler STATIC
   lowering/sparsify.cpp
   lowering/split_reductions.cpp
   memory/arena.cpp
+  memory/fixed_offsets.cpp
   memory/lifetimes.cpp
   memory/places.cpp
   memory/plan_memory.cpp
+  memory/recompute.cpp
+  memory/shorten_lifetimes.cpp
   pipeline.cpp
   replication/bucket_collectives.cpp
   replication/delay_all_reduces.cpp

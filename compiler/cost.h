@@ -20,7 +20,9 @@ struct Cost {
 
   int64_t trainStepFlops = 0, predictFlops = 0; ///< Of matmuls and convolutions, for one batch.
   int64_t arenaBytes = 0, stateBytes = 0;
-  int64_t trainStepKernels = 0, trainStepLibraryCalls = 0;
+  /// What a training step runs, with every iteration of a loop counted.
+  int64_t trainStepKernels = 0, trainStepLibraryCalls = 0, trainStepCopies = 0;
+  int64_t trainStepRepeats = 0; ///< Those of its kernels and calls that a memory limit added.
   std::vector<Exchange> exchanges;
 };
 

@@ -21,6 +21,7 @@ struct TargetOptions {
   Target target = Target::Cpu;
   Precision precision = Precision::Float32;
   std::vector<int> gpuArchs; ///< The GPUs to assemble the PTX for: 90 for sm_90.
+  int64_t memoryLimit = 0;   ///< In bytes, for the state and arena of one replica. 0: none.
 };
 
 } // namespace mlc

@@ -203,6 +203,30 @@ def CombineLaunches : ModulePass<"combine-launches"> {
                         "The largest operand or result of a small kernel">];
 }
 
+def ShortenLifetimes : ModulePass<"shorten-lifetimes"> {
+  let summary = "Reorders work so that tensors need their memory for less long";
+  let description = [{
+    Expects fused functions. Work that frees more memory than it takes, such as the update of a
+    weight, runs as soon as its operands are ready. Work that takes more than it frees runs just
+    before its first user. An update stays behind all that reads the old value, so that it can still
+    work in place. Collectives keep their order, and the bodies of loops are left alone.
+  }];
+}
+
+def Recompute : ModulePass<"recompute"> {
+  let summary = "Computes tensors a second time, instead of keeping them, until the memory plan fits";
+  let description = [{
+    Expects fused functions. If `--plan-memory` would need more than `limit` for state and arena
+    together, launches, library calls and loops are repeated just before their results are needed
+    again: first those that cost least for the memory that they free. The repeats are marked
+    `exec.recomputed`. They run the same code on the same operands, so they give the same bits. A
+    collective is never repeated. If nothing fits, the functions are left as small as they can be
+    made, and that size as the limit would succeed.
+  }];
+  let options = [Option<"limit", "limit", "int64_t", "0", "In bytes">,
+                 Option<"alignment", "alignment", "int64_t", "64", "As for `--plan-memory`">];
+}
+
 def PlanMemory : ModulePass<"plan-memory"> {
   let summary = "Gives every tensor a fixed place in memory";
   let description = [{

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/memory/arena.h"
+#include "compiler/memory/fixed_offsets.h"
 #include "compiler/memory/lifetimes.h"
 #include "dialects/exec/ops.h"
 #include "dialects/nn/ops.h"
@@ -20,13 +21,6 @@ struct Place {
 struct Copy {
   mlir::Type type;
   Place from, to;
-};
-
-/// The offsets of what outlives a call.
-struct FixedOffsets {
-  int64_t alignment = 0; ///< Of these, and of all tensors in the arena.
-  llvm::DenseMap<mlir::StringAttr, int64_t> variables;
-  llvm::DenseMap<mlir::Attribute, int64_t> constants;
 };
 
 class Places {

@@ -1,6 +1,5 @@
 #include "compiler/memory/places.h"
 #include "compiler/passes.h"
-#include "runtime/abi/types.h"
 
 using namespace mlir;
 
@@ -103,7 +102,8 @@ struct PlanMemory : impl::PlanMemoryBase<PlanMemory> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    FixedOffsets fixed{alignment, layOutVariables(), layOutConstants()};
+    FixedOffsets fixed(module, alignment);
+    record(fixed);
     SymbolTable symbols(module);
     int64_t arenaBytes = 0;
     for (func::FuncOp function : module.getOps<func::FuncOp>()) {
@@ -137,45 +137,13 @@ struct PlanMemory : impl::PlanMemoryBase<PlanMemory> {
     op->setAttr(name, Builder(&getContext()).getI64IntegerAttr(bytes));
   }
 
-  /// Those with rows come last, so that the runtime can compare all else among the replicas. Only
-  /// their uses tell their size.
-  DenseMap<StringAttr, int64_t> layOutVariables() {
-    DenseMap<StringAttr, int64_t> bytes, offsets;
-    getOperation().walk([&](Operation *op) {
-      if (auto read = dyn_cast<nn::ReadOp>(op))
-        bytes[read.getVariableAttr().getAttr()] = nn::byteSize(read.getType());
-      else if (auto assign = dyn_cast<nn::AssignOp>(op))
-        bytes[assign.getVariableAttr().getAttr()] = nn::byteSize(assign.getValue().getType());
-    });
-    auto isMirrored = [](nn::VariableOp variable) { return !nn::hasBatch(variable.getType()); };
-    auto variables = llvm::to_vector(getOperation().getOps<nn::VariableOp>());
-    std::stable_partition(variables.begin(), variables.end(), isMirrored);
-    int64_t size = 0;
-    for (nn::VariableOp variable : variables) {
-      StringAttr name = variable.getSymNameAttr();
-      offsets[name] = size;
-      setBytes(variable, exec::kOffset, size);
-      size += abi::aligned(isMirrored(variable) ? nn::byteSize(variable.getType()) : bytes[name],
-                           alignment);
-    }
-    setBytes(getOperation(), exec::kStateBytes, size);
-    return offsets;
-  }
-
-  DenseMap<Attribute, int64_t> layOutConstants() {
-    DenseMap<Attribute, int64_t> offsets;
-    SmallVector<int8_t> bytes;
-    getOperation().walk([&](nn::ConstantOp constant) {
-      if (!offsets.try_emplace(constant.getValue(), bytes.size()).second)
-        return;
-      auto table = cast<DenseElementsAttr>(constant.getValue());
-      for (int64_t repeats = table.isSplat() ? table.size() : 1; repeats > 0; --repeats)
-        llvm::append_range(bytes, table.getRawData());
-      bytes.resize(abi::aligned(std::ssize(bytes), alignment));
-    });
-    if (!bytes.empty())
-      getOperation()->setAttr(exec::kConstants, DenseI8ArrayAttr::get(&getContext(), bytes));
-    return offsets;
+  void record(const FixedOffsets &fixed) {
+    ModuleOp module = getOperation();
+    for (nn::VariableOp variable : module.getOps<nn::VariableOp>())
+      setBytes(variable, exec::kOffset, fixed.variables.at(variable.getSymNameAttr()));
+    setBytes(module, exec::kStateBytes, fixed.stateBytes);
+    if (!fixed.constantBytes.empty())
+      module->setAttr(exec::kConstants, DenseI8ArrayAttr::get(&getContext(), fixed.constantBytes));
   }
 };
 

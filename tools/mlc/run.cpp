@@ -51,9 +51,10 @@ std::string cacheKey(const Request &request, Job &job) {
   const auto &[batchSize, optimizer, loss, lossWeights, metrics, inputShapes, freezing] =
       request.import;
   const auto &[targetBatchSize, cpu, replicas, bucketBytes, localBatchNorm, target, precision,
-               gpuArchs] = request.target;
-  for (int64_t number : {targetBatchSize, replicas, bucketBytes, int64_t{localBatchNorm},
-                         static_cast<int64_t>(target), static_cast<int64_t>(precision)})
+               gpuArchs, memoryLimit] = request.target;
+  for (int64_t number :
+       {targetBatchSize, replicas, bucketBytes, memoryLimit, int64_t{localBatchNorm},
+        static_cast<int64_t>(target), static_cast<int64_t>(precision)})
     add(std::to_string(number));
   for (int arch : gpuArchs)
     add("sm_" + std::to_string(arch));
