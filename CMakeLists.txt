@@ -23,6 +23,7 @@ include(cmake/mlir.cmake)
 include(cmake/protobuf.cmake)
 include(cmake/cuda.cmake)
 include(cmake/hooks.cmake)
+include(cmake/simd.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(kernels)

@@ -149,6 +149,8 @@ def FuseEpilogues : FunctionPass<"fuse-epilogues"> {
     A value that anything else needs, such as the product before its bias, ends the epilogue.
     Batched products are left alone.
   }];
+  let options = [Option<"convolutions", "convolutions", "bool", "false",
+                        "Does the same for convolutions">];
 }
 
 def LowerPrecision : FunctionPass<"lower-precision"> {

@@ -1,5 +1,4 @@
-add_library(mlc_cpu_kernels STATIC cpu/onednn_library.cpp cpu/rows.cpp)
-target_link_libraries(mlc_cpu_kernels PRIVATE DNNL::dnnl)
+add_subdirectory(cpu)
 
 if(MLC_HAS_CUDA)
   add_subdirectory(cuda)

@@ -43,6 +43,12 @@ static const char *librarySymbol(const abi::Schedule &schedule) {
   return onlyRows ? abi::kRowLibrarySymbol : abi::kCpuLibrarySymbol;
 }
 
+static abi::LibraryCall::Vectors vectorsOf(const CpuTarget &target) {
+  using enum abi::LibraryCall::Vectors;
+  auto has = [&](const char *feature) { return llvm::is_contained(target.features(), feature); };
+  return has("avx512vl") ? Avx512 : has("avx2") && has("fma") ? Avx2 : Sse2;
+}
+
 /// Builds the fields of `abi::Image`, in its order.
 static void addImage(llvm::Module &module, const ModuleImage &image, const abi::Model &model,
                      const CpuTarget &target) {
@@ -58,6 +64,8 @@ static void addImage(llvm::Module &module, const ModuleImage &image, const abi::
   abi::Program program{model, image.schedule};
   program.schedule.cpu = target.name();
   program.schedule.cpuFeatures = target.features();
+  for (abi::LibraryCall &call : program.schedule.libraryCalls)
+    call.vectors = vectorsOf(target);
   std::vector<uint8_t> description = abi::serialize(program);
   llvm::SmallVector<llvm::Constant *> kernels;
   for (const std::string &name : image.kernels)

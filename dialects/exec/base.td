@@ -35,7 +35,7 @@ def Exec_ConvPass : Exec_Enum<"ConvPass", "pass of a convolution", [
   I32EnumAttrCase<"Forward", 0, "forward">, I32EnumAttrCase<"InputGrad", 1, "input_grad">,
   I32EnumAttrCase<"FilterGrad", 2, "filter_grad">]>;
 
-def Exec_Epilogue : Exec_Enum<"Epilogue", "epilogue of a matrix product", [
+def Exec_Epilogue : Exec_Enum<"Epilogue", "epilogue of a product", [
   I32EnumAttrCase<"None", 0, "none">, I32EnumAttrCase<"Bias", 1, "bias">,
   I32EnumAttrCase<"BiasRelu", 2, "bias_relu">]>;
 

@@ -22,7 +22,8 @@ def Exec_LaunchOp : Exec_WorkOp<"launch", [DeclareOpInterfaceMethods<SymbolUserO
 def Exec_LibraryOp : Exec_WorkOp<"library"> {
   let summary = "Runs a routine of the target's library";
   let description = [{
-    A matrix product with an `epilogue` takes a bias, [n], as its third operand. With
+    A matrix product or a forward convolution with an `epilogue` takes a bias, one number for each
+    column or filter, as its third operand. With
     `filters_first`, a convolution's filter is [filters, spatial..., channels / groups]. `tf32` lets
     either round its factors for the tensor cores.
 

@@ -25,11 +25,16 @@ struct LibraryCall {
   std::vector<Shape> strides; ///< Matmul only: one for each of `shapes`, in elements.
   Shape windowStrides, dilations, padLow, padHigh;
 
-  // Only a GPU's calls depart from the defaults below.
-
-  /// What a matmul goes on to do. The bias, [n] in f32, is a third operand.
+  /// What a matmul, or a CPU's `Conv`, goes on to do. The bias is a third operand, in f32 and as
+  /// long as the result's last axis.
   enum class Epilogue : uint8_t { None, Bias, BiasRelu };
   Epilogue epilogue = Epilogue::None;
+  /// The widest vectors that mlc's own routines may use on a CPU, as `--cpu` has it.
+  enum class Vectors : uint8_t { Sse2, Avx2, Avx512 };
+  Vectors vectors = Vectors::Avx512;
+
+  // Only a GPU's calls depart from the defaults below.
+
   /// In memory, though not in `shapes`, the filter is [filters, spatial..., channels / groups].
   bool filtersFirst = false;
   /// Of the two factors, and of the result. Products are always summed in f32.

@@ -15,8 +15,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Model, name, batchSize, batchCapacity, learni
                                    kerasConfig, notInKeras3)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Buffer, space, index, offset, loopStrides)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LibraryCall, kind, shapes, strides, windowStrides, dilations,
-                                   padLow, padHigh, epilogue, filtersFirst, factorType, resultType,
-                                   allowsTf32)
+                                   padLow, padHigh, epilogue, vectors, filtersFirst, factorType,
+                                   resultType, allowsTf32)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Command, kind, callee, count, buffers, body, label, lane, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Label, layer, work)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transfer, split, bytes)

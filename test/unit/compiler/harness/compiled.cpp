@@ -4,7 +4,7 @@
 #include "compiler/driver.h"
 #include "dialects/exec/ops.h"
 #include "dialects/nn/ops.h"
-#include "kernels/cpu/onednn_library.h"
+#include "kernels/cpu/library.h"
 #include "kernels/cpu/rows.h"
 #include "runtime/device/cpu/backend.h"
 #include "runtime/device/executable.h"
@@ -143,7 +143,7 @@ LoadedImage::LoadedImage(ModuleOp module, const abi::Model &model, const TargetO
     runtime[jit->mangleAndIntern(symbol)] = llvm::orc::ExecutorSymbolDef::fromPtr(address);
   };
   offer(abi::kCpuBackendSymbol, &mlc_cpu_backend);
-  offer(abi::kCpuLibrarySymbol, &mlc_create_onednn_library);
+  offer(abi::kCpuLibrarySymbol, &mlc_create_cpu_library);
   offer(abi::kRowLibrarySymbol, &mlc_create_row_library);
 #if MLC_HAS_CUDA
   offer(abi::kCudaBackendSymbol, &mlc_cuda_backend);

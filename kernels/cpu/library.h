@@ -4,4 +4,4 @@
 
 /// `abi::kCpuLibrarySymbol`. The caller owns the result.
 // NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" mlc::abi::Library *mlc_create_onednn_library(void *queue);
+extern "C" mlc::abi::Library *mlc_create_cpu_library(void *queue);

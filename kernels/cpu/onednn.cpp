@@ -1,15 +1,14 @@
-#include "kernels/cpu/onednn_library.h"
-
-#include "kernels/cpu/rows.h"
+#include "kernels/cpu/onednn.h"
 
 #include <oneapi/dnnl/dnnl.hpp>
 
 #include <array>
 
-namespace mlc {
+namespace mlc::cpu {
 namespace {
 
 using abi::LibraryCall;
+using Plan = abi::Library::Plan;
 using Descriptor = dnnl::memory::desc;
 using Dims = dnnl::memory::dims;
 constexpr auto kF32 = dnnl::memory::data_type::f32;
@@ -23,7 +22,7 @@ dnnl::primitive_attr attributes() {
 }
 
 /// A primitive, with reorders around it for the buffers that it wants in a layout of its own.
-class PrimitivePlan : public abi::Library::Plan {
+class PrimitivePlan : public Plan {
 public:
   struct Argument {
     int role;          ///< One of DNNL_ARG_*.
@@ -31,13 +30,12 @@ public:
   };
 
   /// `arguments` are the two operands and the result.
-  PrimitivePlan(dnnl::stream stream, const dnnl::primitive_desc &primitive,
-                const std::array<Argument, 3> &arguments)
-      : stream(std::move(stream)) {
+  PrimitivePlan(const dnnl::primitive_desc &primitive, const std::array<Argument, 3> &arguments)
+      : stream(primitive.get_engine()) {
     std::vector<dnnl_exec_arg_t> bound;
     for (size_t index = 0; index < arguments.size(); ++index) {
       auto [role, layout] = arguments[index];
-      outside[index] = dnnl::memory(layout, this->stream.get_engine(), nullptr);
+      outside[index] = dnnl::memory(layout, stream.get_engine(), nullptr);
       Descriptor wanted = primitive.query_md(dnnl::query::exec_arg_md, role);
       dnnl::memory inside = wanted == layout ? outside[index] : inScratch(wanted);
       bound.push_back({role, inside.get()});
@@ -113,67 +111,59 @@ Descriptor filterLayout(const abi::Shape &shape, int64_t groups) {
   return {dims, kF32, strides};
 }
 
-class OneDnn : public abi::Library {
-public:
-  std::unique_ptr<Plan> plan(const LibraryCall &call) override {
-    if (call.isOnRows())
-      return planRows(call);
-    return call.kind == LibraryCall::Kind::Matmul ? planMatmul(call) : planConvolution(call);
-  }
+std::unique_ptr<Plan> create(const dnnl::primitive_desc &primitive,
+                             const std::array<PrimitivePlan::Argument, 3> &arguments) {
+  return std::make_unique<PrimitivePlan>(primitive, arguments);
+}
 
-private:
-  std::unique_ptr<Plan> create(const dnnl::primitive_desc &primitive,
-                               const std::array<PrimitivePlan::Argument, 3> &arguments) {
-    return std::make_unique<PrimitivePlan>(stream, primitive, arguments);
-  }
+std::unique_ptr<Plan> planMatmul(const dnnl::engine &engine, const LibraryCall &call) {
+  auto layout = [&](size_t index) {
+    // Plain matrices have more implementations than batches of one.
+    int64_t skipped = call.shapes[index].front() == 1 ? 1 : 0;
+    return Descriptor(Dims(call.shapes[index].begin() + skipped, call.shapes[index].end()), kF32,
+                      Dims(call.strides[index].begin() + skipped, call.strides[index].end()));
+  };
+  return create(
+      dnnl::matmul::primitive_desc(engine, layout(0), layout(1), layout(2), attributes()),
+      {{{DNNL_ARG_SRC, layout(0)}, {DNNL_ARG_WEIGHTS, layout(1)}, {DNNL_ARG_DST, layout(2)}}});
+}
 
-  std::unique_ptr<Plan> planMatmul(const LibraryCall &call) {
-    auto layout = [&](size_t index) {
-      // Plain matrices have more implementations than batches of one.
-      int64_t skipped = call.shapes[index].front() == 1 ? 1 : 0;
-      return Descriptor(Dims(call.shapes[index].begin() + skipped, call.shapes[index].end()), kF32,
-                        Dims(call.strides[index].begin() + skipped, call.strides[index].end()));
-    };
+std::unique_ptr<Plan> planConvolution(const dnnl::engine &engine, const LibraryCall &call) {
+  const abi::Shape &filterShape = call.shapes[1];
+  int64_t groups = call.shapes[0].back() / filterShape[filterShape.size() - 2];
+  Descriptor input = imageLayout(call.shapes[0]), output = imageLayout(call.shapes[2]);
+  Descriptor filter = filterLayout(filterShape, groups);
+  Descriptor anyFilter(filter.get_dims(), kF32, dnnl::memory::format_tag::any);
+  Dims gaps = call.dilations; // oneDNN counts the skipped elements.
+  for (int64_t &gap : gaps)
+    --gap;
+  constexpr auto kDirect = dnnl::algorithm::convolution_direct;
+
+  dnnl::convolution_forward::primitive_desc forward(
+      engine, dnnl::prop_kind::forward_training, kDirect, input, anyFilter, output,
+      call.windowStrides, gaps, call.padLow, call.padHigh, attributes());
+  if (call.kind == LibraryCall::Kind::Conv)
+    return create(forward,
+                  {{{DNNL_ARG_SRC, input}, {DNNL_ARG_WEIGHTS, filter}, {DNNL_ARG_DST, output}}});
+  if (call.kind == LibraryCall::Kind::ConvInputGrad)
     return create(
-        dnnl::matmul::primitive_desc(engine, layout(0), layout(1), layout(2), attributes()),
-        {{{DNNL_ARG_SRC, layout(0)}, {DNNL_ARG_WEIGHTS, layout(1)}, {DNNL_ARG_DST, layout(2)}}});
-  }
-
-  std::unique_ptr<Plan> planConvolution(const LibraryCall &call) {
-    const abi::Shape &filterShape = call.shapes[1];
-    int64_t groups = call.shapes[0].back() / filterShape[filterShape.size() - 2];
-    Descriptor input = imageLayout(call.shapes[0]), output = imageLayout(call.shapes[2]);
-    Descriptor filter = filterLayout(filterShape, groups);
-    Descriptor anyFilter(filter.get_dims(), kF32, dnnl::memory::format_tag::any);
-    Dims gaps = call.dilations; // oneDNN counts the skipped elements.
-    for (int64_t &gap : gaps)
-      --gap;
-    constexpr auto kDirect = dnnl::algorithm::convolution_direct;
-
-    dnnl::convolution_forward::primitive_desc forward(
-        engine, dnnl::prop_kind::forward_training, kDirect, input, anyFilter, output,
-        call.windowStrides, gaps, call.padLow, call.padHigh, attributes());
-    if (call.kind == LibraryCall::Kind::Conv)
-      return create(forward,
-                    {{{DNNL_ARG_SRC, input}, {DNNL_ARG_WEIGHTS, filter}, {DNNL_ARG_DST, output}}});
-    if (call.kind == LibraryCall::Kind::ConvInputGrad)
-      return create(
-          dnnl::convolution_backward_data::primitive_desc(engine, kDirect, input, anyFilter, output,
-                                                          call.windowStrides, gaps, call.padLow,
-                                                          call.padHigh, forward, attributes()),
-          {{{DNNL_ARG_DIFF_DST, output}, {DNNL_ARG_WEIGHTS, filter}, {DNNL_ARG_DIFF_SRC, input}}});
-    return create(
-        dnnl::convolution_backward_weights::primitive_desc(
-            engine, kDirect, input, anyFilter, output, call.windowStrides, gaps, call.padLow,
-            call.padHigh, forward, attributes()),
-        {{{DNNL_ARG_SRC, input}, {DNNL_ARG_DIFF_DST, output}, {DNNL_ARG_DIFF_WEIGHTS, filter}}});
-  }
-
-  dnnl::engine engine{dnnl::engine::kind::cpu, 0};
-  dnnl::stream stream{engine};
-};
+        dnnl::convolution_backward_data::primitive_desc(engine, kDirect, input, anyFilter, output,
+                                                        call.windowStrides, gaps, call.padLow,
+                                                        call.padHigh, forward, attributes()),
+        {{{DNNL_ARG_DIFF_DST, output}, {DNNL_ARG_WEIGHTS, filter}, {DNNL_ARG_DIFF_SRC, input}}});
+  return create(
+      dnnl::convolution_backward_weights::primitive_desc(engine, kDirect, input, anyFilter, output,
+                                                         call.windowStrides, gaps, call.padLow,
+                                                         call.padHigh, forward, attributes()),
+      {{{DNNL_ARG_SRC, input}, {DNNL_ARG_DIFF_DST, output}, {DNNL_ARG_DIFF_WEIGHTS, filter}}});
+}
 
 } // namespace
-} // namespace mlc
 
-mlc::abi::Library *mlc_create_onednn_library(void *queue) { return new mlc::OneDnn(); }
+std::unique_ptr<Plan> planWithOneDnn(const LibraryCall &call) {
+  dnnl::engine engine(dnnl::engine::kind::cpu, 0);
+  return call.kind == LibraryCall::Kind::Matmul ? planMatmul(engine, call)
+                                                : planConvolution(engine, call);
+}
+
+} // namespace mlc::cpu
