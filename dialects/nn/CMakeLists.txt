@@ -1,4 +1,6 @@
 add_library(mlc_nn_dialect STATIC
+  attention.cpp
+  attention_ops.cpp
   composite_ops.cpp
   control_ops.cpp
   dialect.cpp

@@ -1,3 +1,4 @@
+include "dialects/nn/attention_ops.td"
 include "dialects/nn/composite_ops.td"
 include "dialects/nn/control_ops.td"
 include "dialects/nn/pointwise_ops.td"
