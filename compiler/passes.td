@@ -16,6 +16,17 @@ def LocalizeMoments : FunctionPass<"localize-moments"> {
   let dependentDialects = ["::mlc::dist::DistDialect"];
 }
 
+def MergeProducts : FunctionPass<"merge-products"> {
+  let summary = "Makes one einsum of those that project the same tensor for an attention";
+  let description = [{
+    Runs before differentiation, so the backward products are merged too. The weights are
+    concatenated, and so are the biases. `nn.attention` reads its parts of the one result in place,
+    and its gradient writes them in place. Products stay apart if copying their weights would cost
+    more than is saved, which is when they have few rows, or if a result has another user.
+  }];
+  let options = [Option<"rows", "rows", "int64_t", "32", "The rows of one replica in a full batch">];
+}
+
 def Differentiate : FunctionPass<"differentiate"> {
   let summary = "Replaces each `nn.gradient` with the ops that compute it";
   let description = [{
@@ -30,7 +41,8 @@ def Decompose : FunctionPass<"decompose"> {
   let summary = "Replaces composite ops with primitives";
   let description = [{
     Runs after differentiation, which has better rules for the composites. By then
-    `nn.stop_gradient` has no meaning, so it is removed too.
+    `nn.stop_gradient` has no meaning, so it is removed too. Attention stays whole, for
+    `--call-attention`.
   }];
 }
 
@@ -117,6 +129,19 @@ def Sparsify : FunctionPass<"sparsify"> {
     ids, the same ops run on the merged rows alone. Otherwise the dense table is built. A large gradient
     of `nn.take` becomes such a scatter first.
   }];
+}
+
+def CallAttention : FunctionPass<"call-attention"> {
+  let summary = "Hands attention and its gradient to the library, or else decomposes them";
+  let description = [{
+    Expects static shapes. The routines work on tiles of scores, so they gain nothing where there are
+    only a few queries or keys.
+  }];
+  let options = [Option<"minSteps", "min-steps", "int64_t", "8",
+                        "The fewest queries, and keys, for which the routines are called">,
+                 Option<"maxDepth", "max-depth", "int64_t", "1 << 10",
+                        "The deepest head that the routines take">];
+  let dependentDialects = ["::mlc::exec::ExecDialect"];
 }
 
 def CallLibraries : FunctionPass<"call-libraries"> {

@@ -117,7 +117,7 @@ StringRef describeWork(Operation *op) {
     return op->getName().stripDialect();
   // In the order of LibraryCall::Kind.
   constexpr StringLiteral kRoutines[] = {"matmul",           "conv",       "conv_input_grad",
-                                         "conv_filter_grad", "merge_rows", "put_rows"};
+                                         "conv_filter_grad", "attention", "attention_grad", "merge_rows", "put_rows"};
   return kRoutines[llvm::to_underlying(describeRoutine(library).kind)];
 }
 

@@ -64,6 +64,28 @@ def Exec_ConvAttr : AttrDef<Exec_Dialect, "Conv"> {
   }];
 }
 
+def Exec_AttentionAttr : AttrDef<Exec_Dialect, "Attention"> {
+  let mnemonic = "attention";
+  let summary = "`nn.attention` or, with `gradient`, `nn.attention_grad`";
+  let description = [{
+    The operands are that many `inputs`, the count of valid rows, the mask if `masks`, `kept` if
+    there is a `gain`, and then the gradient's three more. `heads` are the query's.
+  }];
+  let parameters = (ins "int64_t":$inputs, "int64_t":$heads, "::mlir::FloatAttr":$scale,
+                        OptionalParameter<"::mlir::FloatAttr">:$gain,
+                        DefaultValuedParameter<"bool", "false">:$masks,
+                        DefaultValuedParameter<"bool", "false">:$causal,
+                        DefaultValuedParameter<"bool", "false">:$additive,
+                        DefaultValuedParameter<"bool", "false">:$gradient);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let extraClassDeclaration = [{
+    unsigned getNumOperands() const {
+      return getInputs() + 1 + getMasks() + (getGain() ? 1 : 0) + (getGradient() ? 3 : 0);
+    }
+    unsigned getNumResults() const { return getGradient() ? getInputs() : 2; }
+  }];
+}
+
 def Exec_MergeRowsAttr : AttrDef<Exec_Dialect, "MergeRows"> {
   let mnemonic = "merge_rows";
   let summary = "`nn.merge_rows`";

@@ -17,7 +17,7 @@ using namespace mlir;
 namespace mlc::exec {
 
 void ExecDialect::initialize() {
-  addAttributes<MatmulAttr, ConvAttr, MergeRowsAttr, PutRowsAttr>();
+  addAttributes<AttentionAttr, MatmulAttr, ConvAttr, MergeRowsAttr, PutRowsAttr>();
   addTypes<TokenType>();
   addOperations<
 #define GET_OP_LIST
@@ -54,6 +54,10 @@ LogicalResult LibraryOp::verify() {
       (getFiltersFirst() && !isa<ConvAttr>(getRoutine())) || (getTf32() && !multiplies()))
     return emitOpError("has an option that its routine lacks");
   unsigned operands = hasBias ? 3 : 2, results = isa<MergeRowsAttr>(getRoutine()) ? 2 : 1;
+  if (auto attention = dyn_cast<AttentionAttr>(getRoutine())) {
+    operands = attention.getNumOperands();
+    results = attention.getNumResults();
+  }
   bool onTensors = getNumResults() == results && getNumOperands() == operands + updatesInPlace();
   bool onBuffers = getNumResults() == 0 && getNumOperands() == operands + results;
   if (!onTensors && !onBuffers)

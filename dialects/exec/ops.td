@@ -29,7 +29,8 @@ def Exec_LibraryOp : Exec_WorkOp<"library"> {
 
     Requires as many operands and results as the routine has, and no option that it lacks.
   }];
-  let arguments = (ins AnyAttrOf<[Exec_MatmulAttr, Exec_ConvAttr, Exec_MergeRowsAttr,
+  let arguments = (ins AnyAttrOf<[Exec_AttentionAttr,
+                                  Exec_MatmulAttr, Exec_ConvAttr, Exec_MergeRowsAttr,
                                   Exec_PutRowsAttr]>:$routine,
                        Variadic<Exec_Data>:$inputs,
                        DefaultValuedAttr<Exec_Epilogue, "Epilogue::None">:$epilogue,

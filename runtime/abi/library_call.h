@@ -1,6 +1,7 @@
 // What a back end's library is asked to do.
 #pragma once
 
+#include "runtime/abi/attention.h"
 #include "runtime/abi/types.h"
 
 namespace mlc::abi {
@@ -12,9 +13,12 @@ struct LibraryCall {
     Conv,
     ConvInputGrad,
     ConvFilterGrad,
+    Attention,
+    AttentionGrad,
     MergeRows, ///< `nn.merge_rows`: (ids, rows) -> (ids, rows).
     PutRows,   ///< `nn.put_rows`: (ids, rows) -> table, whose other rows stay as they are.
   };
+  bool attends() const { return kind == Kind::Attention || kind == Kind::AttentionGrad; }
   bool isOnRows() const { return kind == Kind::MergeRows || kind == Kind::PutRows; }
 
   Kind kind = Kind::Matmul;
@@ -24,6 +28,7 @@ struct LibraryCall {
   std::vector<Shape> shapes;
   std::vector<Shape> strides; ///< Matmul only: one for each of `shapes`, in elements.
   Shape windowStrides, dilations, padLow, padHigh;
+  Attention attention;
 
   /// What a matmul, or a CPU's `Conv`, goes on to do. The bias is a third operand, in f32 and as
   /// long as the result's last axis.

@@ -13,9 +13,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, layer, name, path, role, dtype, sha
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Model, name, batchSize, batchCapacity, learningRate, hasSchedule,
                                    inputs, outputs, layers, variables, metrics, optimizer, settings,
                                    kerasConfig, notInKeras3)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Attention::Part, input, offset, stride)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Attention, rows, queries, keys, heads, keyHeads, depth,
+                                   valueDepth, inputs, query, key, value, masks, drops, causal,
+                                   additive, maskRowStride, maskHeadStride, maskQueryStride, scale,
+                                   gain)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Buffer, space, index, offset, loopStrides)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LibraryCall, kind, shapes, strides, windowStrides, dilations,
-                                   padLow, padHigh, epilogue, vectors, filtersFirst, factorType,
+                                   padLow, padHigh, attention, epilogue, vectors, filtersFirst, factorType,
                                    resultType, allowsTf32)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Command, kind, callee, count, buffers, body, label, lane, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Label, layer, work)
