@@ -29,11 +29,13 @@ add_library(mlc_compiler STATIC
   fusion/groups.cpp
   fusion/storage.cpp
   lowering/balance_concats.cpp
+  lowering/call_attention.cpp
   lowering/call_libraries.cpp
   lowering/decompose.cpp
   lowering/fuse_epilogues.cpp
   lowering/lay_out_filters.cpp
   lowering/lower_precision.cpp
+  lowering/merge_products.cpp
   lowering/pad_batch.cpp
   lowering/sparsify.cpp
   lowering/split_reductions.cpp
