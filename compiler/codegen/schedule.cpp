@@ -116,8 +116,9 @@ StringRef describeWork(Operation *op) {
   if (!library)
     return op->getName().stripDialect();
   // In the order of LibraryCall::Kind.
-  constexpr StringLiteral kRoutines[] = {"matmul",           "conv",       "conv_input_grad",
-                                         "conv_filter_grad", "attention", "attention_grad", "merge_rows", "put_rows"};
+  constexpr StringLiteral kRoutines[] = {"matmul",           "conv",      "conv_input_grad",
+                                         "conv_filter_grad", "attention", "attention_grad",
+                                         "merge_rows",       "put_rows"};
   return kRoutines[llvm::to_underlying(describeRoutine(library).kind)];
 }
 

@@ -25,9 +25,10 @@ SmallVector<Value> callRoutine(Op op, ValueRange fromForward, nn::Builder &build
       operands.push_back(operand);
   llvm::append_range(operands, fromForward);
   FloatAttr gain = op.getKept() ? builder.getF32FloatAttr(op.getGain().convertToFloat()) : nullptr;
-  auto routine = exec::AttentionAttr::get(
-      op.getContext(), static_cast<int64_t>(op.getInputs().size()), output[2], op.getScaleAttr(),
-      gain, static_cast<bool>(op.getMask()), op.getCausal(), op.getAdditive(), !fromForward.empty());
+  auto routine =
+      exec::AttentionAttr::get(op.getContext(), static_cast<int64_t>(op.getInputs().size()),
+                               output[2], op.getScaleAttr(), gain, static_cast<bool>(op.getMask()),
+                               op.getCausal(), op.getAdditive(), !fromForward.empty());
   auto call = builder.create<exec::LibraryOp>(op->getResultTypes(), routine, operands);
   return SmallVector<Value>(call->getResults());
 }

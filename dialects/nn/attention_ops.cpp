@@ -25,8 +25,9 @@ LogicalResult verifyAttention(Op op) {
     if (failed(verifyShape(op, "a mask", op.getMask(), scores)))
       return failure();
   }
-  return success(succeeded(verifyShape(op, "an output", op.getOutput(), layout->output())) &&
-                 succeeded(verifyShape(op, "statistics", op.getStatistics(), layout->statistics())));
+  return success(
+      succeeded(verifyShape(op, "an output", op.getOutput(), layout->output())) &&
+      succeeded(verifyShape(op, "statistics", op.getStatistics(), layout->statistics())));
 }
 
 /// The steps that both decompositions take.
@@ -53,7 +54,8 @@ public:
 
   Tensor scores() {
     Tensor products = einsum("bqhd,bkhd->bhqk", query, key);
-    return unlessMasked(products, op.getAdditive() ? products + kMaskedScore : Operand(kMaskedScore));
+    return unlessMasked(products,
+                        op.getAdditive() ? products + kMaskedScore : Operand(kMaskedScore));
   }
 
   Tensor drop(Tensor x) {
