@@ -32,11 +32,14 @@ add_library(mlc_compiler STATIC
   lowering/call_attention.cpp
   lowering/call_libraries.cpp
   lowering/decompose.cpp
+  lowering/expand_depthwise.cpp
   lowering/fuse_epilogues.cpp
   lowering/lay_out_filters.cpp
   lowering/lower_precision.cpp
   lowering/merge_products.cpp
   lowering/pad_batch.cpp
+  lowering/pool_masks.cpp
+  lowering/recompute_masks.cpp
   lowering/sparsify.cpp
   lowering/split_reductions.cpp
   memory/arena.cpp

@@ -105,6 +105,15 @@ def VerifyReplication : FunctionPass<"verify-replication"> {
                         "Writes the kind of its results on each op, as `kind`">];
 }
 
+def PoolMasks : FunctionPass<"pool-masks"> {
+  let summary = "Applies an activation's mask to the gradient before it is unpooled";
+  let description = [{
+    Max pooling sends a gradient only to places that held the pooled value. So a mask that compares
+    the pooling's input with a constant may compare its result instead, which is smaller, and the
+    input need not be kept for the backward pass.
+  }];
+}
+
 def PadBatch : FunctionPass<"pad-batch"> {
   let summary = "Makes shapes static, and masks the rows that a short batch leaves empty";
   let description = [{
@@ -142,6 +151,16 @@ def CallAttention : FunctionPass<"call-attention"> {
                  Option<"maxDepth", "max-depth", "int64_t", "1 << 10",
                         "The deepest head that the routines take">];
   let dependentDialects = ["::mlc::exec::ExecDialect"];
+}
+
+def ExpandDepthwise : FunctionPass<"expand-depthwise"> {
+  let summary = "Prepares convolutions whose filters each see one channel for fusion";
+  let description = [{
+    Expects static shapes. A depth multiplier becomes a repetition of the input's channels, and a
+    filter's gradient becomes one sum for each `nn.tap` of the window. Where the input's gradient
+    is computed too, those sums run over the input, so that both can share a kernel.
+    Convolutions with large windows are left to the library.
+  }];
 }
 
 def CallLibraries : FunctionPass<"call-libraries"> {
@@ -194,8 +213,10 @@ def SplitReductions : FunctionPass<"split-reductions"> {
     Expects static shapes. The short reductions can run in parallel and stay in cache, and the sum
     of sums rounds less. Because the split is made here, the order of additions never depends on
     the number of threads. A sum along an axis whose length has no fitting divisor is first padded
-    with zeros.
+    with zeros. A mask that only depends on axes which the first stage keeps moves to the second.
   }];
+  let options = [Option<"gpu", "gpu", "bool", "false",
+                        "Sizes the parts for a GPU's blocks rather than for a core's cache">];
 }
 
 def BalanceConcats : FunctionPass<"balance-concats"> {
@@ -204,6 +225,15 @@ def BalanceConcats : FunctionPass<"balance-concats"> {
     A kernel looks at every part of a concatenation for each element, and a chain copies its first
     part once for each link, so either would cost the square of the number of parts. Afterwards no
     concatenation has more than four.
+  }];
+}
+
+def RecomputeMasks : FunctionPass<"recompute-masks"> {
+  let summary = "Lets both backward passes of a normalization apply its activation's mask";
+  let description = [{
+    Both read the normalization's input anyway. Where the mask follows from that input alone, and
+    the gradient lies in memory, each gets a copy of the masking, so that neither the activation
+    is read nor the masked gradient stored. Must follow the last `--cse`.
   }];
 }
 

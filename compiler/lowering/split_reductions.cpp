@@ -74,6 +74,8 @@ void split(nn::ReduceOp op) {
 }
 
 struct SplitReductions : impl::SplitReductionsBase<SplitReductions> {
+  using SplitReductionsBase::SplitReductionsBase;
+
   void runOnOperation() override { getOperation().walk(split); }
 };
 

@@ -97,4 +97,18 @@ LogicalResult UnpoolOp::verify() {
   return verifyPooling(*this, getResult(), getPooled(), getPositions());
 }
 
+LogicalResult TapOp::verify() {
+  Shape from = shapeOf(getInput()), to = shapeOf(getResult());
+  size_t spatial = getStrides().size();
+  if (spatial < 1 || spatial > 3 ||
+      !llvm::all_equal(
+          {spatial, getOffsets().size(), getDivisors().size(), from.size() - 2, to.size() - 2}))
+    return emitOpError("expects one to three spatial axes, and as many entries for the window");
+  if (*llvm::min_element(getStrides()) < 1 || *llvm::min_element(getDivisors()) < 1)
+    return emitOpError("expects positive strides and divisors");
+  if (from.front() != to.front() || from.back() != to.back())
+    return emitOpError("expects the result to keep the batch and the channels");
+  return success();
+}
+
 } // namespace mlc::nn

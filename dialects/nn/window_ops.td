@@ -75,3 +75,22 @@ def NN_UnpoolOp : NN_PoolingOp<"unpool",
   }];
   let results = (outs NN_FloatTensor:$result);
 }
+
+def NN_TapOp : NN_Op<"tap", [Pure]> {
+  let summary = "What one place of a sliding window sees";
+  let description = [{
+    `result[n, p, c] = input[n, (p * strides + offsets) / divisors, c]`, and zero where that is no
+    whole number or lies outside the input. Exchanging strides and divisors, and negating the
+    offsets, gives the transpose. Only appears after replication.
+
+    Requires positive strides and divisors, and the result to keep the batch and the channels.
+  }];
+  let arguments = (ins NN_FloatTensor:$input, DenseI64ArrayAttr:$strides,
+                       DenseI64ArrayAttr:$offsets, DenseI64ArrayAttr:$divisors);
+  let results = (outs NN_FloatTensor:$result);
+  let assemblyFormat = [{
+    $input `times` $strides `plus` $offsets `over` $divisors attr-dict `:` type($input) `->`
+    type($result)
+  }];
+  let hasVerifier = 1;
+}
