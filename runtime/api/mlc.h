@@ -22,7 +22,7 @@ extern "C" {
 #endif
 
 #define MLC_API_VERSION_MAJOR 1
-#define MLC_API_VERSION_MINOR 3
+#define MLC_API_VERSION_MINOR 4
 
 /* The library's version, as major * 1000 + minor. */
 int mlc_api_version(void);
@@ -40,10 +40,47 @@ typedef enum mlc_status {
 /* Why this thread's last unsuccessful call failed. Valid until its next one. */
 const char *mlc_error_message(void);
 
-/*--- Models -------------------------------------------------------------------------------------*/
-
 /* The code that the compiler generated. */
 typedef struct mlc_model_image mlc_model_image;
+
+/*--- Clusters, since 1.4 ------------------------------------------------------------------------*/
+
+/* Processes that run one model together. The chief uses its model as it would alone, and the
+ * workers lend it their devices, in mlc_serve. */
+typedef struct mlc_cluster mlc_cluster;
+
+typedef enum mlc_role {
+  MLC_CHIEF = 0,
+  MLC_WORKER = 1,
+  MLC_EVALUATOR = 2,       /* Runs alone, in mlc_evaluate_checkpoints. */
+  MLC_PARAMETER_SERVER = 3 /* Has nothing to do. */
+} mlc_role;
+
+typedef struct mlc_cluster_options {
+  size_t struct_size;
+  double timeout_seconds;      /* How long a task may wait for another. 0: the default, 300. */
+  const char *const *settings; /* Each "NAME=VALUE". Tasks that differ in any are refused. */
+  size_t setting_count;
+  void *context;
+  /* Says who is still missing, before mlc_cluster_join returns. May be NULL. */
+  void (*on_note)(void *context, const char *text);
+} mlc_cluster_options;
+#define MLC_CLUSTER_OPTIONS_INIT {sizeof(mlc_cluster_options), 0, NULL, 0, NULL, NULL}
+
+/* Finds this process's place in TF_CONFIG, or in the variables of torchrun, mpirun or Slurm, which
+ * no other function reads. Returns once the chief and all workers have met, or at once with a NULL
+ * cluster if the process is alone. `options` may be NULL. */
+mlc_status mlc_cluster_join(const mlc_model_image *image, const mlc_cluster_options *options,
+                            mlc_cluster **cluster);
+mlc_role mlc_cluster_role(const mlc_cluster *cluster);
+
+/* Ends this task's part with its own status and message, and returns those of the whole job: the
+ * first failure of any task, or else the chief's. Call it before destroying the model. */
+mlc_status mlc_cluster_finish(mlc_cluster *cluster, mlc_status status, const char *message);
+/* Comes after its model's. Without mlc_cluster_finish, it fails the job. */
+void mlc_cluster_destroy(mlc_cluster *cluster);
+
+/*--- Models -------------------------------------------------------------------------------------*/
 
 /* An image with its own weights, optimizer state and metrics. */
 typedef struct mlc_model mlc_model;
@@ -58,8 +95,11 @@ typedef struct mlc_model_options {
   void *context;
   /* Says which GPUs and libraries were chosen, before mlc_model_create returns. May be NULL. */
   void (*on_note)(void *context, const char *text);
+  /* Since 1.4. Each of its tasks makes one model with it. That sets some variables of UCX, UCC or
+   * NCCL in the environment, which no other thread may be using. NULL: the process is alone. */
+  mlc_cluster *cluster;
 } mlc_model_options;
-#define MLC_MODEL_OPTIONS_INIT {sizeof(mlc_model_options), 0, 0, NULL, 0, NULL, NULL}
+#define MLC_MODEL_OPTIONS_INIT {sizeof(mlc_model_options), 0, 0, NULL, 0, NULL, NULL, NULL}
 
 /* Makes a model with initial weights. The image must outlive it. `options` may be NULL. */
 mlc_status mlc_model_create(const mlc_model_image *image, const mlc_model_options *options,
@@ -233,8 +273,10 @@ typedef enum mlc_event_kind {
   MLC_EVENT_PROGRESS = 0,  /* After a step or a batch of adapting, once in `progress_seconds`. */
   MLC_EVENT_EPOCH_END = 1, /* After the epoch's validation. */
   /* Since 1.2. */
-  MLC_EVENT_STEP_LOG = 2,  /* After each training step that is a multiple of `log_steps`. */
-  MLC_EVENT_VALIDATION = 3 /* After a validation within an epoch. */
+  MLC_EVENT_STEP_LOG = 2,   /* After each training step that is a multiple of `log_steps`. */
+  MLC_EVENT_VALIDATION = 3, /* After a validation within an epoch. */
+  /* Since 1.4. */
+  MLC_EVENT_CHECKPOINT = 4 /* After an evaluator has evaluated the checkpoint of `step`. */
 } mlc_event_kind;
 
 typedef enum mlc_activity {
@@ -359,6 +401,19 @@ mlc_status mlc_evaluate(mlc_model *model, mlc_data *data, const mlc_callbacks *c
 /* Writes an .npz, .npy or .csv file, whole or not at all. */
 mlc_status mlc_predict(mlc_model *model, mlc_data *data, const char *path,
                        const mlc_callbacks *callbacks);
+
+/* Since 1.4. A worker's part in all that the chief does, until the chief's mlc_cluster_finish,
+ * whose status it returns. The data must have the rows of the chief's, and is NULL where that has
+ * none. Of `callbacks`, only on_event is used: it gets empty progress events, and may stop the job.
+ */
+mlc_status mlc_serve(mlc_model *model, mlc_data *data, mlc_data *validation_data,
+                     const mlc_callbacks *callbacks);
+
+/* Since 1.4. An evaluator's part in the chief's mlc_fit, with the same data and options: evaluates
+ * each checkpoint in `model_dir` on the validation rows, until the job has ended. Of `callbacks`,
+ * the hooks and the profile are the chief's, and are not used. */
+mlc_status mlc_evaluate_checkpoints(mlc_model *model, mlc_data *data,
+                                    const mlc_fit_options *options, const mlc_callbacks *callbacks);
 
 #ifdef __cplusplus
 }

@@ -7,7 +7,7 @@
 namespace mlc::data {
 
 Batcher::Batcher(RowRange range, const abi::Model &model, std::optional<uint64_t> seed,
-                 Cursor start, Share share)
+                 Cursor start, RowShare share)
     : range(range), batchSize(model.batchSize), seed(seed), start(start), share(share),
       order(seed ? range.size() : 0), rows(batchSize),
       stager(

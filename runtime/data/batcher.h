@@ -24,18 +24,13 @@ struct Cursor {
   int64_t row = 0; ///< How far into the pass's order.
 };
 
-/// Rows [begin, end) of every batch: those of the replicas that this process runs.
-struct Share {
-  int64_t begin = 0, end = INT64_MAX;
-};
-
 /// Cuts rows into an endless series of batches, one pass after another. The last batch of a pass
 /// may be short. A batch is a function of its number and of the place where batch 0 starts.
 class Batcher {
 public:
   /// With a seed, each pass has an order of its own. Without, the rows keep theirs.
   Batcher(RowRange range, const abi::Model &model, std::optional<uint64_t> seed = std::nullopt,
-          Cursor start = {}, Share share = {});
+          Cursor start = {}, RowShare share = {});
 
   int64_t batchesPerPass() const { return (range.size() + batchSize - 1) / batchSize; }
 
@@ -52,7 +47,7 @@ private:
   int64_t batchSize;
   std::optional<uint64_t> seed;
   Cursor start;
-  Share share;
+  RowShare share;
   int64_t shuffledPass = -1;
   std::vector<int64_t> order; ///< Of `shuffledPass`, counted from the range's beginning.
   std::vector<int64_t> rows;  ///< Of the batch that is being filled.

@@ -126,6 +126,11 @@ struct Deadline {
   std::string message;
 };
 
+/// A wait for another device has outlasted its time.
+struct Overdue : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// A device, and the replicas that it runs.
 struct Binding {
   ReplicaRange replicas;
@@ -136,7 +141,8 @@ struct Binding {
 };
 
 /// Opens this process's devices and binds replicas to them, in order. Throws if they cannot run the
-/// image. The schedule outlives the result.
+/// image. The schedule outlives the result. In a cluster every task does so at once, and the tasks'
+/// replicas follow each other by rank.
 using Backend = std::function<std::vector<Binding>(const abi::Image &, const abi::Schedule &)>;
 
 /// What `abi::Image::backend` points to.

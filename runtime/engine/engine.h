@@ -14,6 +14,14 @@ namespace mlc {
 namespace abi {
 struct Image;
 } // namespace abi
+namespace cluster {
+class Message;
+} // namespace cluster
+
+/// Rows [begin, end) of every batch: those of the replicas that this process runs.
+struct RowShare {
+  int64_t begin = 0, end = INT64_MAX;
+};
 
 /// One global batch in host memory. Each buffer has room for `Model::batchCapacity` rows, of which
 /// the first `rows` are valid; whatever the others hold has no effect.
@@ -22,6 +30,7 @@ struct Batch {
   explicit Batch(const abi::Model &model);
 
   int64_t rows = 0;
+  bool isPartial = false; ///< Whether each task of the cluster has loaded only its own share.
   std::vector<HostBuffer> inputs;        ///< One for each of `Model::inputs`.
   std::vector<HostBuffer> targets;       ///< One for each of `Model::outputs`.
   std::vector<HostBuffer> sampleWeights; ///< Likewise.
@@ -36,6 +45,8 @@ enum class Phase : uint8_t { Train, Eval };
 
 /// A compiled model, bound to this machine. All above it deals in global batches and canonical
 /// state, and never learns where or how a step runs. One thread at a time may use it.
+///
+/// In a cluster, the chief's engine runs each call on the workers' too, which only `obey`.
 class Engine {
 public:
   /// Throws if the image has another version, or this machine cannot run it.
@@ -79,6 +90,10 @@ public:
   /// As `Executable` has them, for one of `abi::entry`. Only a profile is to look at replicas.
   int64_t startTiming(const char *function, int64_t calls);
   Timeline stopTiming();
+
+  RowShare ownRows() const;
+  /// Does a worker's part in a call that the chief made. `batch` is the one it last loaded, if any.
+  void obey(cluster::Message &order, const Batch *batch);
 
 private:
   struct Impl;
