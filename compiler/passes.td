@@ -261,12 +261,12 @@ def CombineLaunches : ModulePass<"combine-launches"> {
 }
 
 def ShortenLifetimes : ModulePass<"shorten-lifetimes"> {
-  let summary = "Reorders work so that tensors need their memory for less long";
+  let summary = "Runs work that frees memory as early as it can run";
   let description = [{
-    Expects fused functions. Work that frees more memory than it takes, such as the update of a
-    weight, runs as soon as its operands are ready. Work that takes more than it frees runs just
-    before its first user. An update stays behind all that reads the old value, so that it can still
-    work in place. Collectives keep their order, and the bodies of loops are left alone.
+    Expects fused functions. Work whose largest operand is at least 64 KiB larger than its results in
+    the arena moves up behind that operand's other readers. So a weight is updated while its gradient
+    is in cache, and the gradients are not all kept at once. An update stays behind all that reads
+    the old value, so that it can still work in place. The bodies of loops are left alone.
   }];
 }
 
