@@ -2,6 +2,7 @@ add_library(mlc_compiler STATIC
   autodiff/backward.cpp
   autodiff/differentiate.cpp
   autodiff/pointwise_rules.cpp
+  autodiff/recurrent_rule.cpp
   autodiff/reduction_rules.cpp
   autodiff/scan_rule.cpp
   autodiff/shape_rules.cpp
@@ -34,6 +35,7 @@ add_library(mlc_compiler STATIC
   lowering/decompose.cpp
   lowering/expand_depthwise.cpp
   lowering/fuse_epilogues.cpp
+  lowering/hoist_loop_sums.cpp
   lowering/lay_out_filters.cpp
   lowering/lower_precision.cpp
   lowering/merge_products.cpp

@@ -46,6 +46,23 @@ def Decompose : FunctionPass<"decompose"> {
   }];
 }
 
+def DecomposeRecurrences : FunctionPass<"decompose-recurrences"> {
+  let summary = "Replaces `nn.recur` and `nn.recur_grad` with scans";
+  let description = [{
+    `--decompose` leaves those two whole, for `--call-libraries`. This pass serves a back end that
+    lacks their routines, and the tests that hold the routines against it.
+  }];
+}
+
+def HoistLoopSums : FunctionPass<"hoist-loop-sums"> {
+  let summary = "Turns the products that a scan adds up into one product after it";
+  let description = [{
+    The gradient of a weight that every step uses is a carry, to which each step adds an einsum or a
+    convolution's filter gradient. The scan stacks their factors instead, and one large op sums over
+    the steps too. Other terms stay in the loop, and so does a carry that anything else reads.
+  }];
+}
+
 def Replicate : FunctionPass<"replicate"> {
   let summary = "Turns a function into one that several replicas run together";
   let description = [{
@@ -164,7 +181,7 @@ def ExpandDepthwise : FunctionPass<"expand-depthwise"> {
 }
 
 def CallLibraries : FunctionPass<"call-libraries"> {
-  let summary = "Hands convolutions, large einsums and the sorting and placing of rows to a library";
+  let summary = "Hands convolutions, large einsums, recurrent layers and work on rows to a library";
   let description = [{
     Expects static shapes. An einsum becomes a strided, batched matrix product, with transposes
     only where its axes cannot be read as one. Small einsums are left to become kernels, because

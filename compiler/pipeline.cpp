@@ -95,6 +95,7 @@ void registerDialects(DialectRegistry &registry) {
     attachPointwiseRules(*context);
     attachShapeRules(*context);
     attachReductionRules(*context);
+    attachRecurrentRule(*context);
     attachScanRule(*context);
   });
 }

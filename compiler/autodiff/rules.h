@@ -23,6 +23,7 @@ void attachRule(mlir::MLIRContext &context, Rule) {
 void attachPointwiseRules(mlir::MLIRContext &context);
 void attachShapeRules(mlir::MLIRContext &context);
 void attachReductionRules(mlir::MLIRContext &context);
+void attachRecurrentRule(mlir::MLIRContext &context);
 void attachScanRule(mlir::MLIRContext &context);
 
 } // namespace mlc

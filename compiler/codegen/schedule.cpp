@@ -36,6 +36,15 @@ static LibraryCall describeRoutine(exec::LibraryOp op) {
     return {LibraryCall::Kind::MergeRows, {shape(1), {merge.getEntries(), shape(1).back()}}};
   if (isa<exec::PutRowsAttr>(op.getRoutine()))
     return {LibraryCall::Kind::PutRows, {shape(1), shape(2)}};
+  if (auto recur = dyn_cast<exec::RecurAttr>(op.getRoutine())) {
+    static_assert(llvm::to_underlying(exec::Cell::Gru) ==
+                  llvm::to_underlying(abi::Recurrence::Cell::Gru));
+    bool isGrad = recur.getPass() == exec::RecurPass::Grad;
+    return {.kind = isGrad ? LibraryCall::Kind::RecurGrad : LibraryCall::Kind::Recur,
+            .recurrence = {static_cast<abi::Recurrence::Cell>(recur.getCell()), shape(0)[0],
+                           shape(0)[1], shape(1)[0], recur.getReverse(),
+                           recur.getPass() == exec::RecurPass::Saving}};
+  }
   auto conv = cast<exec::ConvAttr>(op.getRoutine());
   auto call = [&](LibraryCall::Kind kind, unsigned input, unsigned filter, unsigned output) {
     abi::Shape filterShape = shape(filter);
@@ -118,7 +127,8 @@ StringRef describeWork(Operation *op) {
   // In the order of LibraryCall::Kind.
   constexpr StringLiteral kRoutines[] = {"matmul",           "conv",      "conv_input_grad",
                                          "conv_filter_grad", "attention", "attention_grad",
-                                         "merge_rows",       "put_rows"};
+                                         "merge_rows",       "put_rows",  "recur",
+                                         "recur_grad"};
   return kRoutines[llvm::to_underlying(describeRoutine(library).kind)];
 }
 

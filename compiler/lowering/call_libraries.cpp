@@ -87,6 +87,23 @@ private:
   Letters b, m, n, k;
 };
 
+template <typename Op>
+exec::RecurAttr recurrenceOf(Op op, exec::RecurPass pass) {
+  exec::Cell cell = op.getCell() == nn::CellKind::Lstm ? exec::Cell::Lstm : exec::Cell::Gru;
+  return exec::RecurAttr::get(op.getContext(), cell, pass, op.getReverse());
+}
+
+/// Without a backward pass, nothing is saved for one.
+void callRecurrence(nn::RecurOp op) {
+  bool saves = !op.getGates().use_empty() || !op.getMemory().use_empty();
+  ResultRange results = op->getResults().drop_front(saves ? 0 : 2);
+  Attribute routine = recurrenceOf(op, saves ? exec::RecurPass::Saving : exec::RecurPass::Forward);
+  nn::Builder builder(op.getLoc(), op);
+  auto call = builder.create<exec::LibraryOp>(results.getTypes(), routine, op->getOperands());
+  results.replaceAllUsesWith(call.getResults());
+  op.erase();
+}
+
 struct CallLibraries : impl::CallLibrariesBase<CallLibraries> {
   using CallLibrariesBase::CallLibrariesBase;
 
@@ -110,6 +127,8 @@ struct CallLibraries : impl::CallLibrariesBase<CallLibraries> {
             call(op,
                  exec::MergeRowsAttr::get(&getContext(), static_cast<int64_t>(op.getEntries())));
           })
+          .Case([&](nn::RecurOp op) { callRecurrence(op); })
+          .Case([&](nn::RecurGradOp op) { call(op, recurrenceOf(op, exec::RecurPass::Grad)); })
           .Case([&](nn::PutRowsOp op) { call(op, exec::PutRowsAttr::get(&getContext())); })
           .Case([&](nn::EinsumOp op) {
             MatrixProduct product(op);

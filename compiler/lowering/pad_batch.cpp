@@ -51,6 +51,15 @@ public:
     zeroed.insert(masked);
   }
 
+  /// A masked step has no gradient, so the largest tensors of a recurrent layer need no mask.
+  void skipInvalidRows(nn::RecurGradOp op) {
+    if (!hasBatch(op.getMask().getType()))
+      return;
+    nn::Builder builder(op.getLoc(), op);
+    op.getMaskMutable().assign(mask(builder, op.getMask(), nn::scalarAttr(builder.getI1Type(), 0)));
+    zeroed.insert_range(ValueRange{op.getProjectedGrad(), op.getSumsGrad(), op.getBiasGrads()});
+  }
+
 private:
   Value mask(nn::Builder &builder, Value value, TypedAttr identity) {
     nn::Shape shape = nn::shapeOf(value);
@@ -130,6 +139,7 @@ struct PadBatch : impl::PadBatchBase<PadBatch> {
         combining.push_back(op);
     });
     RowMasker masker(validRows);
+    function.walk([&](nn::RecurGradOp op) { masker.skipInvalidRows(op); });
     for (Operation *op : combining)
       if (!isa<nn::ReduceOp>(op))
         for (OpOperand &operand : op->getOpOperands())

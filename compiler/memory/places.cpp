@@ -119,7 +119,7 @@ bool Places::canOverwrite(OpResult result, Value occupant) const {
   if (last != now)
     return last < now;
   if (auto library = dyn_cast<exec::LibraryOp>(result.getOwner()))
-    return library.updatesInPlace() &&
+    return library.mayOverwrite() && result.getResultNumber() == 0 &&
            llvm::none_of(library.getInputs().drop_front(),
                          [&](Value operand) { return lifetimes.ownerOf(operand) == occupant; });
   auto launch = cast<exec::LaunchOp>(result.getOwner());

@@ -39,6 +39,13 @@ def Exec_Epilogue : Exec_Enum<"Epilogue", "epilogue of a product", [
   I32EnumAttrCase<"None", 0, "none">, I32EnumAttrCase<"Bias", 1, "bias">,
   I32EnumAttrCase<"BiasRelu", 2, "bias_relu">]>;
 
+def Exec_Cell : Exec_Enum<"Cell", "recurrent cell", [
+  I32EnumAttrCase<"Lstm", 0, "lstm">, I32EnumAttrCase<"Gru", 1, "gru">]>;
+
+def Exec_RecurPass : Exec_Enum<"RecurPass", "pass of a recurrent layer", [
+  I32EnumAttrCase<"Forward", 0, "forward">, I32EnumAttrCase<"Saving", 1, "saving">,
+  I32EnumAttrCase<"Grad", 2, "grad">]>;
+
 def Exec_Integers : ArrayRefParameter<"int64_t">;
 
 def Exec_MatmulAttr : AttrDef<Exec_Dialect, "Matmul"> {
@@ -98,6 +105,29 @@ def Exec_PutRowsAttr : AttrDef<Exec_Dialect, "PutRows"> {
   let summary = "`nn.put_rows`";
   let description = [{
     It updates its first operand. On buffers that operand is gone, and the result's buffer holds it.
+  }];
+}
+
+def Exec_RecurAttr : AttrDef<Exec_Dialect, "Recur"> {
+  let mnemonic = "recur";
+  let summary = "`nn.recur` or `nn.recur_grad`, with that op's operands and results";
+  let description = [{
+    The pass `forward` lacks the results `gates` and `memory`, which `saving` has. The first result
+    may overwrite the first operand.
+  }];
+  let parameters = (ins EnumParameter<Exec_Cell>:$cell, EnumParameter<Exec_RecurPass>:$pass,
+                        DefaultValuedParameter<"bool", "false">:$reverse);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let extraClassDeclaration = [{
+    unsigned getNumStates() const { return getCell() == Cell::Lstm ? 2 : 1; }
+    unsigned getNumOperands() const {
+      return (getPass() == RecurPass::Grad ? 5 : 4) + getNumStates();
+    }
+    unsigned getNumResults() const {
+      if (getPass() == RecurPass::Grad)
+        return 4;
+      return (getPass() == RecurPass::Saving ? 3 : 1) + getNumStates();
+    }
   }];
 }
 

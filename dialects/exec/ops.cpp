@@ -17,7 +17,7 @@ using namespace mlir;
 namespace mlc::exec {
 
 void ExecDialect::initialize() {
-  addAttributes<AttentionAttr, MatmulAttr, ConvAttr, MergeRowsAttr, PutRowsAttr>();
+  addAttributes<AttentionAttr, MatmulAttr, ConvAttr, MergeRowsAttr, PutRowsAttr, RecurAttr>();
   addTypes<TokenType>();
   addOperations<
 #define GET_OP_LIST
@@ -57,6 +57,10 @@ LogicalResult LibraryOp::verify() {
   if (auto attention = dyn_cast<AttentionAttr>(getRoutine())) {
     operands = attention.getNumOperands();
     results = attention.getNumResults();
+  }
+  if (auto recur = dyn_cast<RecurAttr>(getRoutine())) {
+    operands = recur.getNumOperands();
+    results = recur.getNumResults();
   }
   bool onTensors = getNumResults() == results && getNumOperands() == operands + updatesInPlace();
   bool onBuffers = getNumResults() == 0 && getNumOperands() == operands + results;

@@ -29,15 +29,16 @@ def Exec_LibraryOp : Exec_WorkOp<"library"> {
 
     Requires as many operands and results as the routine has, and no option that it lacks.
   }];
-  let arguments = (ins AnyAttrOf<[Exec_AttentionAttr,
-                                  Exec_MatmulAttr, Exec_ConvAttr, Exec_MergeRowsAttr,
-                                  Exec_PutRowsAttr]>:$routine,
+  let arguments = (ins AnyAttrOf<[Exec_AttentionAttr, Exec_MatmulAttr, Exec_ConvAttr,
+                                  Exec_MergeRowsAttr, Exec_PutRowsAttr, Exec_RecurAttr]>:$routine,
                        Variadic<Exec_Data>:$inputs,
                        DefaultValuedAttr<Exec_Epilogue, "Epilogue::None">:$epilogue,
                        UnitAttr:$filters_first, UnitAttr:$tf32);
   let extraClassDeclaration = [{
     /// Whether the result begins as the first operand.
     bool updatesInPlace() { return llvm::isa<PutRowsAttr>(getRoutine()); }
+    /// Whether the first result may take the memory of the first operand.
+    bool mayOverwrite() { return llvm::isa<PutRowsAttr, RecurAttr>(getRoutine()); }
     /// Whether it sums products of its first two operands.
     bool multiplies() { return llvm::isa<MatmulAttr, ConvAttr>(getRoutine()); }
   }];

@@ -5,6 +5,7 @@ add_library(mlc_nn_dialect STATIC
   control_ops.cpp
   dialect.cpp
   pointwise_ops.cpp
+  recurrent_ops.cpp
   reduction_ops.cpp
   shape.cpp
   shape_ops.cpp

@@ -47,6 +47,11 @@ def NN_Combiner : I32EnumAttr<"Combiner", "reduction", [
   let cppNamespace = "::mlc::nn";
 }
 
+def NN_CellKind : I32EnumAttr<"CellKind", "recurrent cell", [
+    I32EnumAttrCase<"Lstm", 0, "lstm">, I32EnumAttrCase<"Gru", 1, "gru">]> {
+  let cppNamespace = "::mlc::nn";
+}
+
 class NN_TensorOf<list<Type> elements> : RankedTensorOf<elements,
     [CPred<"::llvm::cast<::mlir::ShapedType>($_self).getNumDynamicDims() <= 1">],
     "tensor with at most one batch axis,">;

@@ -29,13 +29,13 @@ LogicalResult ScanOp::verifyRegions() {
 }
 
 /// Moves the body of `op` into a new scan, whose results are what the body now yields.
-static ScanOp rebuild(ScanOp op, ValueRange sequences, RewriterBase &rewriter) {
-  SmallVector<Type> types(op.getCarries().getTypes());
-  for (Value output : op.getStepOutputs())
+static ScanOp rebuild(ScanOp op, ValueRange carries, ValueRange sequences, RewriterBase &rewriter) {
+  SmallVector<Type> types(carries.getTypes());
+  for (Value output : op.getYield()->getOperands().drop_front(carries.size()))
     types.push_back(stackedType(output.getType(), static_cast<int64_t>(op.getSteps())));
   OpBuilder::InsertionGuard guard(rewriter);
   rewriter.setInsertionPoint(op);
-  auto scan = rewriter.create<ScanOp>(op.getLoc(), types, op.getCarries(), sequences, op.getSteps(),
+  auto scan = rewriter.create<ScanOp>(op.getLoc(), types, carries, sequences, op.getSteps(),
                                       op.getReverse());
   rewriter.inlineRegionBefore(op.getRegion(), scan.getRegion(), scan.getRegion().end());
   return scan;
@@ -43,17 +43,27 @@ static ScanOp rebuild(ScanOp op, ValueRange sequences, RewriterBase &rewriter) {
 
 ScanOp ScanOp::appendOutputs(RewriterBase &rewriter, ValueRange values) {
   getYield()->insertOperands(getYield()->getNumOperands(), values);
-  ScanOp scan = rebuild(*this, getSequences(), rewriter);
+  ScanOp scan = rebuild(*this, getCarries(), getSequences(), rewriter);
   rewriter.replaceOp(*this, scan.getResults().take_front(getNumResults()));
   return scan;
 }
 
-/// Drops the outputs and sequences that nothing uses.
+/// Drops the outputs and sequences that nothing uses, and the carries that are only passed on.
 LogicalResult ScanOp::canonicalize(ScanOp op, PatternRewriter &rewriter) {
   llvm::BitVector deadResults(op.getNumResults()), deadArguments(op.getNumOperands());
   for (OpResult output : op.getStackedOutputs())
     deadResults[output.getResultNumber()] = output.use_empty();
-  SmallVector<Value> sequences;
+  SmallVector<Value> carries, sequences;
+  for (auto [index, first, argument, next] :
+       llvm::enumerate(op.getCarries(), op.getCarryArguments(), op.getNextCarries())) {
+    if (next != argument || !argument.hasOneUse()) {
+      carries.push_back(first);
+      continue;
+    }
+    deadResults.set(index);
+    deadArguments.set(index);
+    rewriter.replaceAllUsesWith(op.getResult(index), first);
+  }
   for (auto [sequence, slice] : llvm::zip(op.getSequences(), op.getSliceArguments())) {
     deadArguments[slice.getArgNumber()] = slice.use_empty();
     if (!slice.use_empty())
@@ -64,7 +74,7 @@ LogicalResult ScanOp::canonicalize(ScanOp op, PatternRewriter &rewriter) {
 
   rewriter.modifyOpInPlace(op.getYield(), [&] { op.getYield()->eraseOperands(deadResults); });
   op.getBody()->eraseArguments(deadArguments);
-  ScanOp scan = rebuild(op, sequences, rewriter);
+  ScanOp scan = rebuild(op, carries, sequences, rewriter);
   unsigned next = 0;
   for (OpResult result : op->getResults())
     if (!deadResults[result.getResultNumber()])

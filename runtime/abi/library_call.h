@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/abi/attention.h"
+#include "runtime/abi/recurrence.h"
 #include "runtime/abi/types.h"
 
 namespace mlc::abi {
@@ -17,8 +18,11 @@ struct LibraryCall {
     AttentionGrad,
     MergeRows, ///< `nn.merge_rows`: (ids, rows) -> (ids, rows).
     PutRows,   ///< `nn.put_rows`: (ids, rows) -> table, whose other rows stay as they are.
+    Recur,
+    RecurGrad,
   };
   bool attends() const { return kind == Kind::Attention || kind == Kind::AttentionGrad; }
+  bool recurs() const { return kind == Kind::Recur || kind == Kind::RecurGrad; }
   bool isOnRows() const { return kind == Kind::MergeRows || kind == Kind::PutRows; }
 
   Kind kind = Kind::Matmul;
@@ -29,6 +33,7 @@ struct LibraryCall {
   std::vector<Shape> strides; ///< Matmul only: one for each of `shapes`, in elements.
   Shape windowStrides, dilations, padLow, padHigh;
   Attention attention;
+  Recurrence recurrence;
 
   /// What a matmul, or a CPU's `Conv`, goes on to do. The bias is a third operand, in f32 and as
   /// long as the result's last axis.

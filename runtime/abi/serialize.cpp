@@ -19,9 +19,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Attention, rows, queries, keys, heads, keyHea
                                    additive, maskRowStride, maskHeadStride, maskQueryStride, scale,
                                    gain)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Buffer, space, index, offset, loopStrides)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recurrence, cell, rows, steps, units, reverse, saves)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LibraryCall, kind, shapes, strides, windowStrides, dilations,
-                                   padLow, padHigh, attention, epilogue, vectors, filtersFirst,
-                                   factorType, resultType, allowsTf32)
+                                   padLow, padHigh, attention, recurrence, epilogue, vectors,
+                                   filtersFirst, factorType, resultType, allowsTf32)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Command, kind, callee, count, buffers, body, label, lane, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Label, layer, work)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transfer, split, bytes)
