@@ -48,8 +48,8 @@ Tensor hardSigmoid(Tensor x) { return relu6(x + 3) * (1.0 / 6); }
 Tensor olderHardSigmoid(Tensor x) { return nn::clip(x * 0.2 + 0.5, 0, 1); }
 Tensor hardSilu(Tensor x) { return x * hardSigmoid(x); }
 Tensor hardTanh(Tensor x) { return nn::clip(x, -1, 1); }
-Tensor hardShrink(Tensor x) { return nn::select(nn::abs(x) > 0.5, x, 0); }
-Tensor softShrink(Tensor x) { return x - nn::clip(x, -0.5, 0.5); }
+Tensor plainHardShrink(Tensor x) { return hardShrink(x, kShrinkThreshold); }
+Tensor plainSoftShrink(Tensor x) { return softShrink(x, kShrinkThreshold); }
 Tensor tanhShrink(Tensor x) { return x - nn::tanh(x); }
 Tensor sparseSigmoid(Tensor x) { return (hardTanh(x) + 1) * 0.5; }
 
@@ -138,7 +138,7 @@ constexpr Entry kActivations[] = {
     {"exponential", plain<nn::exp>},
     {"gelu", plain<gelu>},
     {"glu", glu},
-    {"hard_shrink", plain<hardShrink>},
+    {"hard_shrink", plain<plainHardShrink>},
     {"hard_sigmoid", plain<hardSigmoid>},
     {"hard_silu", plain<hardSilu>},
     {"hard_swish", plain<hardSilu>},
@@ -153,7 +153,7 @@ constexpr Entry kActivations[] = {
     {"selu", plain<selu>},
     {"sigmoid", sigmoid},
     {"silu", plain<silu>},
-    {"soft_shrink", plain<softShrink>},
+    {"soft_shrink", plain<plainSoftShrink>},
     {"softmax", softmax},
     {"softplus", plain<softplus>},
     {"softsign", plain<softsign>},
@@ -187,5 +187,13 @@ LayerValue activate(Settings &owner, const LayerValue &x, llvm::StringRef fallba
   settings.finish();
   return y;
 }
+
+Tensor logAddExp(nn::Operand a, nn::Operand b) {
+  Tensor larger = nn::stopGradient(nn::maximum(a, b)), first = nn::exp(a - larger);
+  return larger + nn::log(first + nn::exp(b - larger));
+}
+
+Tensor hardShrink(Tensor x, double threshold) { return nn::select(nn::abs(x) > threshold, x, 0); }
+Tensor softShrink(Tensor x, double threshold) { return x - nn::clip(x, -threshold, threshold); }
 
 } // namespace mlc::frontend

@@ -19,5 +19,12 @@ Tensor softmaxOver(Tensor x, llvm::ArrayRef<int64_t> axes);
 
 /// Two terms whose sum is log(1 + exp(x)): max(x, 0), and a remainder of at most log 2.
 std::pair<Tensor, Tensor> softplusTerms(Tensor x);
+/// log(exp(a) + exp(b)), without overflow.
+Tensor logAddExp(nn::Operand a, nn::Operand b);
+
+/// 0 within `threshold` of 0. Beyond it, the soft one is moved towards 0 by as much.
+Tensor hardShrink(Tensor x, double threshold);
+Tensor softShrink(Tensor x, double threshold);
+inline constexpr double kShrinkThreshold = 0.5;
 
 } // namespace mlc::frontend

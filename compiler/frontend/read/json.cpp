@@ -138,6 +138,10 @@ const Json &member(const Json &value, std::string_view key) {
   return found == value.end() ? kNull : *found;
 }
 
+llvm::StringRef textOf(const Json &value) {
+  return value.is_string() ? llvm::StringRef(value.get_ref<const std::string &>()) : "";
+}
+
 std::optional<Object> toObject(const Json &value, const std::string &source) {
   if (value.is_string())
     return Object{value.get<std::string>(), nullptr, source};

@@ -17,6 +17,8 @@ Json unwrapped(Json value);
 
 /// Null if `value` is no object or lacks the key.
 const Json &member(const Json &value, std::string_view key);
+/// Empty unless `value` is a string.
+llvm::StringRef textOf(const Json &value);
 
 /// Reads a bare name or a `class_name` with its `config`; nothing if `value` is neither.
 std::optional<Object> toObject(const Json &value, const std::string &source);

@@ -10,12 +10,10 @@
 namespace mlc::frontend {
 namespace {
 
-std::string textOf(const Json &value) { return value.is_string() ? value.get<std::string>() : ""; }
-
 /// The name of the layer that gives `tensor`; empty if it is no tensor.
 std::string producerOf(const Json &tensor) {
   const Json &history = member(member(tensor, "config"), "keras_history");
-  return history.is_array() && !history.empty() ? textOf(history[0]) : "";
+  return history.is_array() && !history.empty() ? textOf(history[0]).str() : "";
 }
 
 void collectProducers(const Json &value, llvm::StringSet<> &names) {
@@ -39,7 +37,7 @@ std::optional<std::pair<std::string, Json>> readFunction(const Json &layer) {
   if ((className != "TFOpLambda" && className != "SlicingOpLambda") || !keywords.is_object())
     return std::nullopt;
 
-  std::string function = textOf(member(config, "function"));
+  std::string function = textOf(member(config, "function")).str();
   Json arguments = unwrapped(keywords);
   auto rename = [&](const char *from, const char *to) {
     if (!member(arguments, from).is_null())
@@ -164,7 +162,7 @@ private:
       for (const Json &entry : entries)
         collectProducers(member(entry, "inbound_nodes"), used);
       std::erase_if(entries.get_ref<Json::array_t &>(), [&](const Json &entry) {
-        std::string name = textOf(member(entry, "name"));
+        std::string name = textOf(member(entry, "name")).str();
         return spent.contains(name) && !used.contains(name);
       });
     }

@@ -22,13 +22,12 @@ double requiredNumber(Settings &settings, llvm::StringRef key, const Range &rang
   return settings.number(key, 0, range);
 }
 
-nn::Axes readAxes(Settings &settings, llvm::StringRef key, nn::ShapeRef shape) {
-  int64_t rank = std::ssize(shape);
+nn::Axes readAxes(Settings &settings, llvm::StringRef key, int64_t rank) {
   nn::Axes axes;
   for (int64_t given : settings.integers(key, -kMaxLength)) {
     int64_t axis = given < 0 ? given + rank : given;
     if (axis < 0 || axis >= rank || llvm::is_contained(axes, axis))
-      settings.expected(key, "distinct axes of the shape " + nn::toString(shape));
+      settings.expected(key, "different ones of " + std::to_string(rank) + " axes");
     axes.push_back(axis);
   }
   return axes;

@@ -37,8 +37,8 @@ void refuseIfMissing(const Settings &settings, llvm::StringRef className,
                      llvm::ArrayRef<MissingClass> missing);
 
 double requiredNumber(Settings &settings, llvm::StringRef key, const Range &range);
-/// Distinct axes of `shape`, counted from 0. Empty if there are none under `key`.
-nn::Axes readAxes(Settings &settings, llvm::StringRef key, nn::ShapeRef shape);
+/// Different axes of a tensor of `rank`, counted from 0. Empty if there are none under `key`.
+nn::Axes readAxes(Settings &settings, llvm::StringRef key, int64_t rank);
 
 /// 0 where the denominator is 0.
 nn::Tensor divideOrZero(nn::Tensor numerator, nn::Tensor denominator);

@@ -10,7 +10,7 @@ using nn::Tensor;
 /// Gives each vector along the setting `axis` the length that `wanted` makes of its own.
 template <typename Wanted>
 Constraint rescale(Settings &settings, nn::ShapeRef shape, Wanted wanted) {
-  nn::Axes axes = readAxes(settings, "axis", shape);
+  nn::Axes axes = readAxes(settings, "axis", std::ssize(shape));
   if (settings.isNone("axis"))
     axes = nn::otherAxes(std::ssize(shape), {});
   else if (axes.empty() && !shape.empty())

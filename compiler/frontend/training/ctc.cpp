@@ -1,5 +1,6 @@
 // Connectionist temporal classification: the probability of a sequence of labels, summed over all
 // ways to spread it over the output's steps. Class 0 is the blank, and pads the labels.
+#include "compiler/frontend/layers/activations.h"
 #include "compiler/frontend/training/losses.h"
 
 namespace mlc::frontend {
@@ -7,11 +8,6 @@ namespace {
 
 /// Stands for the logarithm of 0, which would have no gradient. It is Keras's value.
 constexpr double kImpossible = -1e5;
-
-Tensor logAddExp(Tensor a, Tensor b) {
-  Tensor larger = nn::stopGradient(nn::maximum(a, b)), first = nn::exp(a - larger);
-  return larger + nn::log(first + nn::exp(b - larger));
-}
 
 /// Puts a column of `value` in front.
 Tensor shiftedRight(Tensor x, double value) {

@@ -95,7 +95,7 @@ LossFunction categoricalHinge(Settings &, nn::ShapeRef shape) {
 /// the sums run over the whole batch.
 LossFunction overlap(Settings &settings, nn::ShapeRef shape, double missed, double added,
                      double epsilon) {
-  nn::Axes axes = readAxes(settings, "axis", shape);
+  nn::Axes axes = readAxes(settings, "axis", std::ssize(shape));
   if (axes.empty())
     axes = nn::otherAxes(std::ssize(shape), {});
   auto compute = [=](Tensor target, const LayerValue &output) {

@@ -59,7 +59,8 @@ struct Fans {
 };
 
 Fans readFans(Settings &settings, const Shape &shape, std::optional<FanAxes> axes) {
-  FanAxes own{readAxes(settings, "input_axes", shape), readAxes(settings, "output_axes", shape)};
+  FanAxes own{readAxes(settings, "input_axes", std::ssize(shape)),
+              readAxes(settings, "output_axes", std::ssize(shape))};
   if (settings.has("input_axes") && settings.has("output_axes"))
     axes = own;
   auto elements = static_cast<double>(nn::elementCount(shape));

@@ -1,4 +1,5 @@
 // The operations that work on each element alone.
+#include "compiler/frontend/layers/activations.h"
 #include "compiler/frontend/layers/lookup.h"
 #include "compiler/frontend/layers/operations/operands.h"
 
@@ -59,11 +60,6 @@ Tensor divideNoNan(Operand lhs, Operand rhs) {
 Tensor power(Operand base, Operand exponent) {
   Tensor y = nn::pow(nn::toFloat(base.tensor), nn::toFloat(exponent.tensor));
   return kindOf(base.tensor) == Kind::Float ? y : convert(roundHalfToEven(y), Kind::Integer);
-}
-
-Tensor logAddExp(Operand lhs, Operand rhs) {
-  Tensor shift = nn::stopGradient(nn::maximum(lhs, rhs));
-  return nn::log(nn::exp(lhs - shift) + nn::exp(rhs - shift)) + shift;
 }
 
 Tensors twoOperands(LayerCall &call) {

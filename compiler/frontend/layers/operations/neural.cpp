@@ -57,15 +57,14 @@ LayerValues squareplus(LayerCall &call) {
   return {(x + nn::sqrt(nn::square(x) + call.settings.number("b", 4))) * 0.5};
 }
 
-LayerValues softShrink(LayerCall &call) {
+LayerValues softShrinkOp(LayerCall &call) {
   Tensor x = input(call);
-  double threshold = call.settings.number("threshold", 0.5, kNotNegative);
-  return {x - nn::clip(x, -threshold, threshold)};
+  return {softShrink(x, call.settings.number("threshold", kShrinkThreshold, kNotNegative))};
 }
 
-LayerValues hardShrink(LayerCall &call) {
+LayerValues hardShrinkOp(LayerCall &call) {
   Tensor x = input(call);
-  return {nn::select(nn::abs(x) > call.settings.number("threshold", 0.5), x, 0)};
+  return {hardShrink(x, call.settings.number("threshold", kShrinkThreshold))};
 }
 
 LayerValues threshold(LayerCall &call) {
@@ -132,7 +131,7 @@ LayerFamily neuralOperations() {
       {"keras.ops.Elu", elu},
       {"keras.ops.Gelu", gelu},
       {"keras.ops.Glu", glu},
-      {"keras.ops.HardShrink", hardShrink},
+      {"keras.ops.HardShrink", hardShrinkOp},
       {"keras.ops.HardSigmoid", byName},
       {"keras.ops.HardSilu", byName},
       {"keras.ops.HardTanh", byName},
@@ -145,7 +144,7 @@ LayerFamily neuralOperations() {
       {"keras.ops.Selu", byName},
       {"keras.ops.Sigmoid", byName},
       {"keras.ops.Silu", byName},
-      {"keras.ops.SoftShrink", softShrink},
+      {"keras.ops.SoftShrink", softShrinkOp},
       {"keras.ops.Softmax", softmax},
       {"keras.ops.Softplus", byName},
       {"keras.ops.Softsign", byName},

@@ -1,6 +1,7 @@
 #include "compiler/frontend/layers/operations/operands.h"
 
 #include "compiler/frontend/read/json.h"
+#include "compiler/frontend/training/common.h"
 
 namespace mlc::frontend {
 namespace {
@@ -142,13 +143,7 @@ int64_t readAxis(LayerCall &call, llvm::StringRef key, int64_t rank,
 }
 
 nn::Axes readAxes(LayerCall &call, llvm::StringRef key, int64_t rank) {
-  nn::Axes axes;
-  for (int64_t axis : call.settings.integers(key, -kMaxLength)) {
-    axis += axis < 0 ? rank : 0;
-    if (axis < 0 || axis >= rank || llvm::is_contained(axes, axis))
-      call.settings.expected(key, llvm::formatv("different ones of {0} axes", rank));
-    axes.push_back(axis);
-  }
+  nn::Axes axes = readAxes(call.settings, key, rank);
   return call.settings.has(key) ? axes : nn::otherAxes(rank, {});
 }
 

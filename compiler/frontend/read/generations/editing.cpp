@@ -2,10 +2,6 @@
 
 namespace mlc::frontend {
 
-llvm::StringRef textOf(const Json &value) {
-  return value.is_string() ? llvm::StringRef(value.get_ref<const std::string &>()) : "";
-}
-
 std::string classOf(const Json &object) { return textOf(member(object, "class_name")).str(); }
 
 std::string nameOf(const Json &layer) {

@@ -14,8 +14,6 @@ struct Renaming {
 };
 using Names = llvm::ArrayRef<llvm::StringRef>;
 
-/// Empty unless `value` is a string.
-llvm::StringRef textOf(const Json &value);
 std::string classOf(const Json &object);
 /// A layer's name, which a graph has beside its settings.
 std::string nameOf(const Json &layer);
