@@ -309,8 +309,12 @@ def PlanMemory : ModulePass<"plan-memory"> {
     term is likewise written straight into the one buffer of its reduction. All
     other tensors share one arena by lifetime, and a kernel may overwrite an operand that dies with
     it. Functions lose their arguments and results, and hold only `exec` ops. Kernels are left alone.
+
+    Reused memory orders work that is otherwise independent. With `slack`, a small tensor's memory
+    rests for that many ops after its last reader, so that a GPU can run such work side by side.
   }];
-  let options = [Option<"alignment", "alignment", "int64_t", "64", "Of each tensor, in bytes">];
+  let options = [Option<"alignment", "alignment", "int64_t", "64", "Of each tensor, in bytes">,
+                 Option<"slack", "slack", "int64_t", "0", "In ops">];
   let dependentDialects = ["::mlc::exec::ExecDialect"];
 }
 

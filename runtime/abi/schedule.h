@@ -22,6 +22,7 @@ struct Buffer {
   int64_t offset = 0;
   /// Bytes to advance for each iteration of each enclosing loop, outermost first.
   std::vector<int64_t> loopStrides;
+  int64_t bytes = 0;
 };
 
 /// An exchange among all replicas. Each has one `Start` and then one `Wait` in the schedule, in the
@@ -56,12 +57,9 @@ struct Command {
   std::vector<Buffer> buffers;
   std::vector<Command> body;
   int64_t label = -1; ///< Among `Schedule::labels`.
-
-  // The commands may always run in their order. Between two starts, waits or loops, a device may
-  // instead run those of each lane in their order, and the lanes side by side.
-  int64_t lane = 0;
-  /// The commands of other lanes that must end first, as distances back from this one.
-  std::vector<int64_t> after;
+  /// How many of the buffers, at the end, a kernel, library call or copy may write. If it is 0, the
+  /// command keeps its order with all others; else only with those whose buffers overlap its own.
+  int64_t results = 0;
 };
 
 /// How a profile names a command.

@@ -18,12 +18,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Attention, rows, queries, keys, heads, keyHea
                                    valueDepth, inputs, query, key, value, masks, drops, causal,
                                    additive, maskRowStride, maskHeadStride, maskQueryStride, scale,
                                    gain)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Buffer, space, index, offset, loopStrides)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Buffer, space, index, offset, loopStrides, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recurrence, cell, rows, steps, units, reverse, saves)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LibraryCall, kind, shapes, strides, windowStrides, dilations,
                                    padLow, padHigh, attention, recurrence, epilogue, vectors,
                                    filtersFirst, factorType, resultType, allowsTf32)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Command, kind, callee, count, buffers, body, label, lane, after)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Command, kind, callee, count, buffers, body, label, results)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Label, layer, work)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transfer, split, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Function, name, onEveryReplica, arguments, results, commands)
