@@ -137,7 +137,8 @@ def PadBatch : FunctionPass<"pad-batch"> {
     Every `?` becomes `rows`, and a function that takes or returns a batch gets the number of valid
     rows as its last argument. Each op that combines rows has its identity selected into the invalid
     ones of every operand, so they may hold anything, NaN included. Other ops are left to compute
-    on them.
+    on them. A product's factor is spared if the other has zeros, and it is itself the result of
+    dense layers on zeros, and so finite.
 
     In a replicated function, row `i` of replica `r` is row `r * rows + i` of the global batch. That
     is the only difference between replicas, and this pass spells it out with `dist.replica`.
@@ -152,8 +153,9 @@ def Sparsify : FunctionPass<"sparsify"> {
     Expects static shapes. Follows the table that a scatter makes through element-wise ops to the
     variables that it updates. If a row of zeros provably leaves those variables as they are, as
     under plain SGD or Adagrad, and the table has over three times as many entries as there are
-    ids, the same ops run on the merged rows alone. Otherwise the dense table is built. A large gradient
-    of `nn.take` becomes such a scatter first.
+    ids, the same ops run on the merged rows alone. Otherwise each entry of the table looks its
+    merged row up, so that the table need not be stored. A large gradient of `nn.take` becomes such
+    a scatter first.
   }];
 }
 
@@ -261,7 +263,15 @@ def Fuse : ModulePass<"fuse"> {
     computed again where they are needed, then merges the loops that run over the same shape. Each
     group becomes a kernel and an `exec.launch`; equal kernels are shared. Outside kernels only
     reads, assignments, constants, reshapes, scans and library calls remain of `nn`.
+
+    With `stages`, groups that need only the same rows of each other's results, such as a sum along
+    the last axis and its users, become the stages of one kernel, which works on a few rows at a
+    time. No such kernel reaches across a library call, a scan or a collective.
   }];
+  let options = [
+    Option<"stages", "stages", "bool", "false", "Forms kernels of several stages">,
+    Option<"gpu", "gpu", "bool", "false", "Forms them for blocks of threads, not for a core's cache">
+  ];
   let dependentDialects = ["::mlc::exec::ExecDialect"];
 }
 
@@ -319,7 +329,7 @@ def PlanMemory : ModulePass<"plan-memory"> {
 }
 
 def LowerToLinalg : FunctionPass<"lower-to-linalg"> {
-  let summary = "Turns each kernel into a single `linalg.generic`";
+  let summary = "Turns each kernel, or each of its stages, into a single `linalg.generic`";
   let description = [{
     A tensor that is read at the loops' own indices becomes an operand; any other is read with
     `tensor.extract`, under an `scf.if` if the index can be out of range. Combined kernels and other

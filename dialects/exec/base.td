@@ -16,6 +16,7 @@ def Exec_Dialect : Dialect {
 
     A combined kernel only launches other kernels, its *parts*, which all run at once. There
     `exec.aligned` holds the number of a part, and only buffers of the same part may share memory.
+    In a kernel that is made of `exec.stage`s, it likewise holds the number of a stage.
   }];
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;

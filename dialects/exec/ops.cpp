@@ -69,6 +69,24 @@ LogicalResult LibraryOp::verify() {
   return success();
 }
 
+LogicalResult StageOp::verifyRegions() {
+  Block &body = getRegion().front();
+  if (body.getArgumentTypes() != getOperandTypes() || !isa<YieldOp>(body.back()) ||
+      body.back().getOperandTypes() != getResultTypes())
+    return emitOpError("expects a body that takes its operands and yields its results");
+  auto tile = (*this)->getParentOp()->getAttrOfType<DenseI64ArrayAttr>(kTile);
+  auto holdsTile = [&](Type type) {
+    ArrayRef<int64_t> shape = cast<ShapedType>(type).getShape();
+    return std::ssize(shape) >= tile.size() &&
+           llvm::all_of(llvm::zip(tile.asArrayRef(), shape), [](auto axis) {
+             return std::get<0>(axis) > 0 && std::get<0>(axis) <= std::get<1>(axis);
+           });
+  };
+  if (!tile || !llvm::all_of(getResultTypes(), holdsTile))
+    return emitOpError("expects its kernel's exec.tile to fit in each result");
+  return success();
+}
+
 LogicalResult StartOp::verify() {
   size_t count = getBuffers().size();
   if (getCollective() == dist::Collective::Gather ? count == 0 || count % 2 != 0 : count != 1)

@@ -21,6 +21,9 @@ namespace mlc::exec {
 
 inline constexpr llvm::StringLiteral kKernel = "exec.kernel";
 inline constexpr llvm::StringLiteral kAligned = "exec.aligned";
+/// On a kernel with stages: the lengths of a tile along the leading axes of their results. On the
+/// `linalg.generic` of a stage: how far each of its loops runs for one tile.
+inline constexpr llvm::StringLiteral kTile = "exec.tile";
 /// On a lowered kernel: how many independent tasks, or blocks of threads, it has.
 inline constexpr llvm::StringLiteral kTasks = "exec.tasks";
 /// On a variable: where in the state it lies.
@@ -34,6 +37,7 @@ inline constexpr llvm::StringLiteral kConstants = "exec.constants";
 inline constexpr llvm::StringLiteral kWideIndices = "exec.wide_indices";
 
 inline bool isKernel(mlir::func::FuncOp function) { return function->hasAttr(kKernel); }
+inline bool hasStages(mlir::func::FuncOp kernel) { return kernel->hasAttr(kTile); }
 inline bool isCombined(mlir::func::FuncOp kernel) { return !kernel.getOps<LaunchOp>().empty(); }
 
 } // namespace mlc::exec

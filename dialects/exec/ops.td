@@ -49,6 +49,39 @@ def Exec_LibraryOp : Exec_WorkOp<"library"> {
   let hasVerifier = 1;
 }
 
+def Exec_StageOp : Exec_Op<"stage", [Pure, IsolatedFromAbove, HasParent<"::mlir::func::FuncOp">]> {
+  let summary = "One loop nest of a kernel that has several";
+  let description = [{
+    Its body is that of an ordinary kernel. The results of all stages have the same leading axes,
+    which the kernel's `exec.tile` cuts into tiles of those lengths. One task, or one block of
+    threads, runs all stages on one tile, so a stage may read only that tile of an earlier one's
+    results. A result that the kernel does not return exists for one tile at a time.
+
+    Requires the body to take the operands and yield the results, and a tile that fits in each.
+  }];
+  let arguments = (ins Variadic<AnyStaticShapeTensor>:$inputs);
+  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "`(` $inputs `)` attr-dict `:` functional-type($inputs, results) $region";
+  let hasRegionVerifier = 1;
+}
+
+def Exec_YieldOp : Exec_Op<"yield", [Pure, Terminator, HasParent<"StageOp">]> {
+  let summary = "Gives a stage its results";
+  let arguments = (ins Variadic<AnyStaticShapeTensor>:$values);
+  let assemblyFormat = "$values attr-dict `:` type($values)";
+}
+
+def Exec_RandomWordOp : Exec_Op<"random_word", [Pure]> {
+  let summary = "The 32 bits from which `nn.random` makes one f32";
+  let description = [{
+    It stays whole until vectors are formed, so that four lanes can share one run of Philox.
+  }];
+  let arguments = (ins I64:$key, I64:$counter);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$key `,` $counter attr-dict";
+}
+
 def Exec_BufferOp : Exec_Op<"buffer", [Pure]> {
   let summary = "Planned memory";
   let description = [{

@@ -82,9 +82,10 @@ def NN_CastOp : NN_PointwiseOp<"cast", "Converts to another element type", []> {
 def NN_RandomOp : NN_PointwiseOp<"random", "Counter-based random numbers",
                                  [AllTypesMatch<["key", "counter"]>]> {
   let description = [{
-    Runs Philox4x32-10 with `key` as its key and `counter` as the two low words of its counter.
-    An i64 result is the first two words of the output, and serves as a further key. An f32 result
-    is the top 24 bits of the first word, scaled to [0, 1).
+    Runs Philox4x32-10 with `key` as its key, and a number as the two low words of its counter.
+    An i64 result is the first two words of the output for `counter`, and serves as a further key.
+    An f32 result is the top 24 bits of word `counter % 4` of the output for `counter / 4`, both
+    unsigned, scaled to [0, 1).
   }];
   let arguments = (ins NN_I64Tensor:$key, NN_I64Tensor:$counter);
   let results = (outs NN_TensorOf<[F32, I64]>:$result);

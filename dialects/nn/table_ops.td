@@ -33,9 +33,8 @@ def NN_MergeRowsOp : NN_TableOp<"merge_rows",
     [AllTypesMatch<["ids", "unique_ids"]>, AllTypesMatch<["rows", "sums"]>]> {
   let summary = "Sums the rows that have the same id";
   let description = [{
-    The ids in `[0, entries)` come first, once each and ascending, with their rows added in the
-    order in which they stood. The rest of the capacity has the id -1 and zeros. Requires a vector
-    of ids and a row for each.
+    An id in `[0, entries)` stays where it first stood, with the sum of its rows. Every other place
+    gets the id -1 and zeros. Requires a vector of ids and a row for each.
   }];
   let arguments = (ins NN_I32Tensor:$ids, NN_Table:$rows, I64Attr:$entries);
   let results = (outs NN_I32Tensor:$unique_ids, NN_Table:$sums);
