@@ -1,8 +1,10 @@
 add_library(mlc_cuda_device STATIC
   backend.cpp
+  branches.cpp
   collectives.cpp
   communicator.cpp
   cuda_device.cpp
+  dependencies.cpp
   driver.cpp
   gpu.cpp
   module.cpp

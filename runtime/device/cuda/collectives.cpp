@@ -43,6 +43,7 @@ public:
           [this, index, kept = std::vector(buffers.begin(), buffers.end())] {
             start(index, kept);
           });
+    gpu.joinBranches();
     const abi::Collective &collective = schedule.collectives[index];
     auto exchange = [&] {
       collective.kind == Kind::Gather ? gather(collective, buffers) : reduce(collective, buffers);
@@ -57,8 +58,10 @@ public:
   void wait(int64_t index) override {
     if (gpu.recording)
       return gpu.recording->addEager([this, index] { wait(index); });
-    if (communicator)
-      check(driver().cuStreamWaitEvent(gpu.compute, ended[index], 0), "wait for an event");
+    if (!communicator)
+      return;
+    gpu.joinBranches();
+    check(driver().cuStreamWaitEvent(gpu.compute, ended[index], 0), "wait for an event");
   }
 
   void abort() noexcept override {

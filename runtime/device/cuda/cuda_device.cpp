@@ -6,11 +6,14 @@
 #include "runtime/device/library.h"
 
 #include <map>
+#include <utility>
 
 namespace mlc::cuda {
 namespace {
 
 constexpr int kOldestGpuWithTf32 = 80;
+/// Library calls that run side by side need scratch memory of their own, and get at most this much.
+constexpr int64_t kSpareScratchBytes = 128 << 20;
 
 /// Memory that grows by being replaced. The old stays, because graphs keep its address.
 struct Growing {
@@ -72,13 +75,15 @@ public:
     // Without TF32, the plans that are made for float32 are the faster ones.
     asked.allowsTf32 &= gpu->info.arch >= kOldestGpuWithTf32;
     plans[call] = gpu->within([&] { return &gpu->keep(library->plan(asked)); });
-    scratchNeeded = std::max(scratchNeeded, plans[call]->scratchBytes());
+    largestScratch = std::max(largestScratch, scratchOf(call));
+    totalScratch += scratchOf(call);
   }
 
   std::byte *prepare(const abi::Function &function, const Externals &externals) override {
     return gpu->within([&] {
-      if (scratchNeeded > scratch.bytes)
-        scratch = {gpu->allocate(scratchNeeded), scratchNeeded};
+      int64_t needed = largestScratch + std::min(totalScratch, kSpareScratchBytes);
+      if (needed > scratch.bytes)
+        scratch = {gpu->allocate(needed), needed};
       Routine &routine = routines[&function];
       routine.externals = &externals;
       if (function.name == abi::entry::kSave || function.name == abi::entry::kRestore) {
@@ -144,9 +149,38 @@ private:
     std::optional<Recording> recording;
   };
 
+  int64_t scratchOf(int64_t call) const {
+    return abi::aligned(plans[call]->scratchBytes(), abi::kGpuAlignment);
+  }
+
+  /// Calls take their turns around the scratch memory, so that neighbours seldom share any.
+  std::span<std::byte> takeScratch(const abi::Command &command) {
+    int64_t bytes = command.kind == abi::Command::Kind::Library ? scratchOf(command.callee) : 0;
+    if (scratchUsed + bytes > scratch.bytes)
+      scratchUsed = 0;
+    return {scratch.memory + std::exchange(scratchUsed, scratchUsed + bytes),
+            static_cast<size_t>(bytes)};
+  }
+
   void queue(const abi::Command &command, void *const *buffers) {
+    std::span<std::byte> own = takeScratch(command);
+    if (!gpu->branches || command.results == 0) {
+      gpu->joinBranches();
+      return queue(command, buffers, own.data());
+    }
+    std::vector<Dependencies::Access> accesses;
+    auto touch = [&](const void *address, int64_t bytes, bool writes) {
+      accesses.push_back({onGpu(address), onGpu(address) + bytes, writes});
+    };
+    touch(own.data(), std::ssize(own), true);
+    for (int64_t i = 0, count = std::ssize(command.buffers); i < count; ++i)
+      touch(buffers[i], command.buffers[i].bytes, i >= count - command.results);
+    gpu->branches->add(accesses, [&] { queue(command, buffers, own.data()); });
+  }
+
+  void queue(const abi::Command &command, void *const *buffers, std::byte *ownScratch) {
     if (command.kind == abi::Command::Kind::Library)
-      return plans[command.callee]->run(buffers, scratch.memory);
+      return plans[command.callee]->run(buffers, ownScratch);
     if (command.kind == abi::Command::Kind::Copy)
       return copyOnGpu(gpu->compute, buffers[1], buffers[0], command.count);
     parameters.resize(command.buffers.size());
@@ -203,7 +237,7 @@ private:
   abi::Library *library = nullptr;
   std::vector<abi::Library::Plan *> plans;
 
-  int64_t scratchNeeded = 0;
+  int64_t largestScratch = 0, totalScratch = 0, scratchUsed = 0;
   std::map<const abi::Function *, Routine> routines;
   std::vector<void *> parameters;
   Stopwatch stopwatch{*gpu};

@@ -44,6 +44,8 @@ struct Driver {
   MLC_CUDA_FUNCTION(cuEventSynchronize)
   MLC_CUDA_FUNCTION(cuEventElapsedTime)
   MLC_CUDA_FUNCTION(cuStreamBeginCapture)
+  MLC_CUDA_FUNCTION(cuStreamGetCaptureInfo)
+  MLC_CUDA_FUNCTION(cuStreamUpdateCaptureDependencies)
   MLC_CUDA_FUNCTION(cuStreamEndCapture)
   MLC_CUDA_FUNCTION(cuGraphInstantiateWithFlags)
   MLC_CUDA_FUNCTION(cuGraphUpload)

@@ -1,11 +1,13 @@
 #pragma once
 
+#include "runtime/device/cuda/branches.h"
 #include "runtime/device/cuda/communicator.h"
 #include "runtime/device/cuda/driver.h"
 #include "runtime/device/cuda/probe.h"
 #include "runtime/device/cuda/recording.h"
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 namespace mlc::cuda {
@@ -27,9 +29,16 @@ public:
   bool isWarmingUp = false;
   /// While it is set, commands and collectives are added to it instead of being queued.
   Recording *recording = nullptr;
+  /// Set while the compute stream is being captured.
+  std::optional<Branches> branches;
 
   /// Comes first.
   void open();
+  /// Comes before work on the compute stream that does not say which memory it touches.
+  void joinBranches() {
+    if (branches)
+      branches->join();
+  }
 
   /// Calls `work` with the GPU's context current, as all functions below need it. The driver's
   /// errors get the GPU's name.

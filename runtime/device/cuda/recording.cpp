@@ -14,11 +14,14 @@ void Recording::addGraph(const Work &work) {
   check(api.cuStreamBeginCapture(gpu.compute, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL),
         "begin a graph");
   std::exception_ptr failure;
+  gpu.branches.emplace(gpu.compute);
   try {
     work();
+    gpu.joinBranches();
   } catch (...) {
     failure = std::current_exception();
   }
+  gpu.branches.reset();
   CUgraph graph = nullptr;
   CUresult result = api.cuStreamEndCapture(gpu.compute, &graph);
   std::unique_ptr<CUgraph_st, decltype(api.cuGraphDestroy)> owner(graph, api.cuGraphDestroy);

@@ -21,6 +21,13 @@ void Stream::submit(Operation operation) {
     return machine().scheduler.issue(lane, tail(), operation);
   if (capture->status == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
     misuse(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "an earlier error has invalidated the capture");
+  // A lane runs in order, so a node that does not follow the lane's last one needs another.
+  auto isFree = [&](size_t other) { return captureClock[other] == capture->allNodes[other]; };
+  auto free = std::ranges::find_if(captureLanes, isFree);
+  size_t captureLane =
+      free != captureLanes.end() ? *free : captureLanes.emplace_back(capture->graph.lanes++);
+  capture->nodesByLane.resize(capture->graph.lanes);
+  capture->nodesByLane[captureLane].push_back(capture->graph.nodes.size());
   capture->graph.nodes.push_back({captureLane, captureClock, std::move(operation)});
   captureClock.include(captureLane, captureClock[captureLane] + 1);
   capture->allNodes.include(captureClock);
@@ -53,13 +60,38 @@ void Stream::join(const std::shared_ptr<Capture> &joined, const Clock &after) {
   if (device != joined->graph.device)
     joined->violate(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "the capture is of another GPU");
   capture = joined;
-  captureLane = capture->graph.lanes++;
+  beganCapture = capture->graph.nodes.empty();
+  captureLanes.clear();
   captureClock = after;
   // The fork counts as work, so that even an idle stream has to be joined back.
-  capture->allNodes.include(captureLane, 1);
-  captureClock.include(captureLane, 1);
-  capture->graph.nodes.push_back(
-      {captureLane, after, [](const Position &) { return Task{"a fork", [](Memory &) {}}; }});
+  submit([](const Position &) { return Task{"a fork", [](Memory &) {}}; });
+}
+
+// A node's handle is its number, from 1.
+
+std::span<const CUgraphNode> Stream::captureTips() {
+  auto lastIn = [&](size_t chain) { return capture->nodesByLane[chain][captureClock[chain] - 1]; };
+  Clock followed;
+  for (size_t chain = 0; chain < captureClock.lanes(); ++chain)
+    if (captureClock[chain] > 0)
+      followed.include(capture->graph.nodes[lastIn(chain)].after);
+  tips.clear();
+  for (size_t chain = 0; chain < captureClock.lanes(); ++chain)
+    if (captureClock[chain] > followed[chain])
+      tips.push_back(reinterpret_cast<CUgraphNode>(lastIn(chain) + 1));
+  return tips;
+}
+
+void Stream::setCaptureTips(std::span<const CUgraphNode> nodes) {
+  captureClock = {};
+  for (CUgraphNode handle : nodes) {
+    size_t index = reinterpret_cast<size_t>(handle) - 1;
+    if (index >= capture->graph.nodes.size() || std::ranges::count(nodes, handle) > 1)
+      capture->violate(CUDA_ERROR_INVALID_VALUE, "a node is unknown, or is named twice");
+    const Graph::Node &node = capture->graph.nodes[index];
+    captureClock.include(node.after);
+    captureClock.include(node.lane, node.after[node.lane] + 1);
+  }
 }
 
 CUresult query(const Clock &work, bool &wasPolled) {

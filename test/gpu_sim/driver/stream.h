@@ -3,11 +3,12 @@
 
 #include "test/gpu_sim/driver/scheduler.h"
 
+#include <span>
 #include <thread>
 
 namespace mlc::sim {
 
-/// Its lanes are the captured streams, numbered from 0, and its clocks count its own nodes.
+/// Its lanes are chains of nodes, numbered from 0, and its clocks count its own nodes.
 struct Graph {
   struct Node {
     size_t lane;
@@ -23,6 +24,7 @@ struct Graph {
 struct Capture {
   Graph graph;
   Clock allNodes;
+  std::vector<std::vector<size_t>> nodesByLane;
   uint64_t id;
   std::thread::id thread = std::this_thread::get_id();
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_ACTIVE;
@@ -44,6 +46,9 @@ struct Stream {
   /// The same, for the host to wait for or ask about.
   Clock &tailForHost();
   void join(const std::shared_ptr<Capture> &joined, const Clock &after);
+  /// The captured nodes that the next one would directly follow.
+  std::span<const CUgraphNode> captureTips();
+  void setCaptureTips(std::span<const CUgraphNode> nodes);
 
   int device;
   Kind kind;
@@ -53,8 +58,11 @@ struct Stream {
   bool wasPolled = false;
 
   std::shared_ptr<Capture> capture;
-  size_t captureLane = 0;
+
   Clock captureClock;
+  bool beganCapture = false;
+  std::vector<size_t> captureLanes; ///< All that it has used in this capture.
+  std::vector<CUgraphNode> tips;
 };
 
 struct Event {

@@ -51,7 +51,7 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph) {
     deref(graph) = nullptr;
     if (!capture)
       misuse(CUDA_ERROR_ILLEGAL_STATE, "the stream is not being captured");
-    if (origin->captureLane != 0)
+    if (!origin->beganCapture)
       capture->violate(CUDA_ERROR_STREAM_CAPTURE_UNMATCHED, "the capture began on another stream");
     if (capture->thread != std::this_thread::get_id())
       capture->violate(CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD,
@@ -79,12 +79,34 @@ CUresult cuStreamGetCaptureInfo(CUstream handle, CUstreamCaptureStatus *status, 
                                 CUgraph *graph, const CUgraphNode **dependencies,
                                 const CUgraphEdgeData **edges, size_t *dependencyCount) {
   return api([&](Machine &m) {
-    if (graph || dependencies || edges || dependencyCount)
-      misuse(CUDA_ERROR_NOT_SUPPORTED, "only the status and the id are simulated");
+    if (graph)
+      misuse(CUDA_ERROR_NOT_SUPPORTED, "a graph that is being captured is not simulated");
     auto stream = m.anyStream(handle);
     deref(status) = statusOf(*stream);
-    if (id && stream->capture)
+    if (!stream->capture)
+      return;
+    if (id)
       *id = stream->capture->id;
+    std::span<const CUgraphNode> tips = stream->captureTips();
+    if (dependencies)
+      *dependencies = tips.data();
+    if (edges)
+      *edges = nullptr;
+    if (dependencyCount)
+      *dependencyCount = tips.size();
+  });
+}
+
+CUresult cuStreamUpdateCaptureDependencies(CUstream handle, CUgraphNode *dependencies,
+                                           const CUgraphEdgeData *edges, size_t count,
+                                           unsigned flags) {
+  return api([&](Machine &m) {
+    auto stream = m.stream(handle);
+    if (!stream->capture)
+      misuse(CUDA_ERROR_ILLEGAL_STATE, "the stream is not being captured");
+    if (edges || flags != CU_STREAM_SET_CAPTURE_DEPENDENCIES)
+      misuse(CUDA_ERROR_NOT_SUPPORTED, "only setting plain dependencies is simulated");
+    stream->setCaptureTips({dependencies, count});
   });
 }
 

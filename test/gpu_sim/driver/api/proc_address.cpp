@@ -48,6 +48,7 @@ constexpr Variant kVariants[] = {
     {"cuStreamGetCaptureInfo", 11030},
     {"cuStreamGetCaptureInfo", 12030, "_v3"},
     {"cuStreamGetCtx", 12050},
+    {"cuStreamUpdateCaptureDependencies", 12030},
 };
 
 } // namespace
