@@ -73,7 +73,9 @@ void buildPlanPipeline(OpPassManager &module, const TargetOptions &options) {
   module.addPass(createFuse());
   if (onGpu)
     module.addPass(createCombineLaunches());
-  module.addPass(createPlanMemory({onGpu ? abi::kGpuAlignment : abi::kAlignment}));
+  constexpr int64_t kGpuSlack = 24;
+  module.addPass(createPlanMemory({.alignment = onGpu ? abi::kGpuAlignment : abi::kAlignment,
+                                   .slack = onGpu && options.memoryLimit == 0 ? kGpuSlack : 0}));
 }
 
 void buildCpuKernelPipeline(OpPassManager &module, const VectorUnit &unit) {

@@ -91,7 +91,8 @@ abi::Buffer toBuffer(Value value) {
   static_assert(llvm::to_underlying(exec::Space::Replica) ==
                 llvm::to_underlying(abi::Space::Replica));
   return {static_cast<abi::Space>(op.getSpace()), static_cast<int64_t>(op.getIndex()),
-          static_cast<int64_t>(op.getOffset()), op.getLoopStrides().vec()};
+          static_cast<int64_t>(op.getOffset()), op.getLoopStrides().vec(),
+          nn::byteSize(op.getType())};
 }
 
 abi::Collective toCollective(exec::StartOp op) {
@@ -168,6 +169,7 @@ private:
       Operation *holder = isa<exec::WaitOp>(op) ? op.getOperand(0).getDefiningOp() : &op;
       llvm::transform(holder->getOperands(), std::back_inserter(command.buffers), toBuffer);
       command.label = labelOf(holder);
+      command.results = isa<exec::CopyOp>(op) ? 1 : integerOr(&op, exec::kResults, 0);
     }
     return commands;
   }

@@ -32,6 +32,8 @@ Lifetimes::Lifetimes(func::FuncOp function) {
           start && start.getCollective() == dist::Collective::Gather)
         user = *start->user_begin();
       int64_t last = std::max(lastUse(owner), endOf(user));
+      if (lastUse(owner) >= 0 && lastUse(owner) < last)
+        earlierUses[owner] = lastUse(owner);
       lastUses[owner] = last;
     }
   });

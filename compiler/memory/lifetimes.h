@@ -22,12 +22,16 @@ public:
   /// The last time at which the memory of `value` is read; -1 if it never is. A use inside a loop
   /// lasts until the loop ends, and an assignment until the function does.
   int64_t lastUse(mlir::Value value) const { return lastUses.lookup_or(ownerOf(value), -1); }
+  /// The time of the last reader but one; a time long ago if there is none.
+  int64_t useBeforeLast(mlir::Value value) const {
+    return earlierUses.lookup_or(ownerOf(value), INT64_MIN);
+  }
 
 private:
   llvm::DenseMap<mlir::Operation *, int64_t> times;
   llvm::DenseMap<mlir::Value, mlir::Value> owners;
   llvm::DenseMap<mlir::StringAttr, mlir::Value> reads;
-  llvm::DenseMap<mlir::Value, int64_t> lastUses;
+  llvm::DenseMap<mlir::Value, int64_t> lastUses, earlierUses;
 };
 
 } // namespace mlc

@@ -10,8 +10,9 @@ using exec::Space;
 
 static bool isWork(Operation *op) { return isa_and_nonnull<exec::LaunchOp, exec::LibraryOp>(op); }
 
-Places::Places(func::FuncOp function, const FixedOffsets &fixed, const SymbolTable &symbols)
-    : fixed(fixed), symbols(symbols), lifetimes(function) {
+Places::Places(func::FuncOp function, const FixedOffsets &fixed, const SymbolTable &symbols,
+               int64_t slack)
+    : fixed(fixed), symbols(symbols), slack(slack), lifetimes(function) {
   int64_t external = 0;
   for (Value argument : function.getArguments())
     places[argument] = {Space::External, external++};
@@ -27,7 +28,15 @@ Places::Places(func::FuncOp function, const FixedOffsets &fixed, const SymbolTab
     deliveries.push_back({download ? download.getInput() : result, {Space::External, external++}});
   }
   planBlock(function.front(), deliveries, 0);
+  for (Allocation &allocation : allocations)
+    allocation.last += slackOf(allocation.bytes);
   arenaSize = packArena(allocations, fixed.alignment);
+}
+
+int64_t Places::slackOf(int64_t bytes) const {
+  // Work on a larger tensor fills a GPU by itself.
+  constexpr int64_t kLargestResting = 32 << 20;
+  return bytes <= kLargestResting ? slack : 0;
 }
 
 int64_t Places::offsetOf(const Place &place) const {
@@ -141,6 +150,7 @@ void Places::planResult(OpResult result) {
     // An allocation that ends later has another claim on it: a loop, or an earlier result.
     if (place.space == Space::Arena && isWork(owner.getDefiningOp()) && place.loopStrides.empty() &&
         allocations[place.index].last == now && last > now &&
+        lifetimes.useBeforeLast(owner) < now - slackOf(nn::byteSize(owner.getType())) &&
         nn::byteSize(owner.getType()) == nn::byteSize(result.getType()) &&
         canOverwrite(result, owner)) {
       allocations[place.index].last = last;

@@ -25,7 +25,9 @@ struct Copy {
 
 class Places {
 public:
-  Places(mlir::func::FuncOp function, const FixedOffsets &fixed, const mlir::SymbolTable &symbols);
+  /// `slack` is as for `--plan-memory`.
+  Places(mlir::func::FuncOp function, const FixedOffsets &fixed, const mlir::SymbolTable &symbols,
+         int64_t slack = 0);
 
   Place placeOf(mlir::Value value) const { return places.at(lifetimes.ownerOf(value)); }
   /// The bytes from the start of its space, or of its external buffer.
@@ -52,10 +54,12 @@ private:
   void planResult(mlir::OpResult result);
   void planCopies(mlir::Operation *terminator, llvm::ArrayRef<Delivery> deliveries);
   bool canOverwrite(mlir::OpResult result, mlir::Value occupant) const;
+  int64_t slackOf(int64_t bytes) const;
   Place allocate(mlir::Type type, int64_t first, int64_t last);
 
   const FixedOffsets &fixed;
   const mlir::SymbolTable &symbols;
+  int64_t slack;
   Lifetimes lifetimes;
   llvm::DenseMap<mlir::Value, Place> places;
   llvm::DenseMap<mlir::Operation *, llvm::SmallVector<Copy>> copies;

@@ -13,8 +13,8 @@ namespace {
 /// Writes a function again, on the buffers that `places` chose.
 class ScheduleWriter {
 public:
-  ScheduleWriter(const Places &places, Block &target)
-      : places(places), builder(OpBuilder::atBlockEnd(&target)) {}
+  ScheduleWriter(const Places &places, Block &target, bool countsResults)
+      : places(places), countsResults(countsResults), builder(OpBuilder::atBlockEnd(&target)) {}
 
   void write(Block &block) {
     for (Operation &op : block) {
@@ -24,7 +24,8 @@ public:
       }
       if (auto scan = dyn_cast<nn::ScanOp>(op)) {
         auto loop = builder.create<exec::LoopOp>(op.getLoc(), scan.getSteps());
-        ScheduleWriter(places, loop.getRegion().emplaceBlock()).write(*scan.getBody());
+        ScheduleWriter(places, loop.getRegion().emplaceBlock(), countsResults)
+            .write(*scan.getBody());
       } else if (isa<exec::LaunchOp, exec::LibraryOp>(op)) {
         writeWork(op);
       } else if (auto start = dyn_cast<dist::StartOp>(op)) {
@@ -43,8 +44,10 @@ private:
   void writeWork(Operation &op) {
     auto library = dyn_cast<exec::LibraryOp>(op);
     size_t updated = library && library.updatesInPlace() ? 1 : 0;
-    builder.create(op.getLoc(), op.getName().getIdentifier(), buffersOf(op, updated), {},
-                   op.getAttrs());
+    Operation *work = builder.create(op.getLoc(), op.getName().getIdentifier(),
+                                     buffersOf(op, updated), {}, op.getAttrs());
+    if (countsResults)
+      work->setAttr(exec::kResults, builder.getI64IntegerAttr(op.getNumResults()));
   }
 
   void writeStart(dist::StartOp start) {
@@ -93,6 +96,7 @@ private:
   }
 
   const Places &places;
+  bool countsResults;
   OpBuilder builder;
   DenseMap<Operation *, Value> tokens;
 };
@@ -111,12 +115,12 @@ struct PlanMemory : impl::PlanMemoryBase<PlanMemory> {
         continue;
       if (failed(checkAssignments(function)))
         return signalPassFailure();
-      Places places(function, fixed, symbols);
+      Places places(function, fixed, symbols, slack);
       arenaBytes = std::max(arenaBytes, places.arenaBytes());
       Region tensors;
       tensors.takeBody(function.getBody());
       Block &schedule = function.getBody().emplaceBlock();
-      ScheduleWriter(places, schedule).write(tensors.front());
+      ScheduleWriter(places, schedule, slack > 0).write(tensors.front());
       OpBuilder::atBlockEnd(&schedule).create<func::ReturnOp>(function.getLoc());
       function.setType(FunctionType::get(&getContext(), {}, {}));
       function.removeArgAttrsAttr();

@@ -26,6 +26,8 @@ inline constexpr llvm::StringLiteral kAligned = "exec.aligned";
 inline constexpr llvm::StringLiteral kTile = "exec.tile";
 /// On a lowered kernel: how many independent tasks, or blocks of threads, it has.
 inline constexpr llvm::StringLiteral kTasks = "exec.tasks";
+/// On work that `--plan-memory` gave slack: how many of its buffers, at the end, are its results.
+inline constexpr llvm::StringLiteral kResults = "exec.results";
 /// On a variable: where in the state it lies.
 inline constexpr llvm::StringLiteral kOffset = "exec.offset";
 /// On the module: the size of two spaces, and the content of the third.
