@@ -1,6 +1,7 @@
 #include "kernels/cpu/rows.h"
 
 #include <algorithm>
+#include <span>
 
 namespace mlc {
 namespace {

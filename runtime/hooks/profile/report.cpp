@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <format>
+#include <map>
 
 namespace mlc::profile {
 namespace {

@@ -5,6 +5,8 @@
 #include "runtime/data/bytes.h"
 #include "runtime/weights/tensorflow/layout.h"
 
+#include <span>
+
 namespace mlc::weights::tensorflow {
 
 /// A box within a tensor, and where its elements are. A partitioned variable has several.
