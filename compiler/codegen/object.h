@@ -3,6 +3,7 @@
 
 #include "compiler/codegen/cpu/target.h"
 #include "compiler/codegen/schedule.h"
+#include "runtime/abi/model.h"
 
 namespace mlc {
 
