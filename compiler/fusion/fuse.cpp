@@ -137,6 +137,8 @@ void fuseBlock(Block &block, const StoragePlan &storage, KernelTable &kernels) {
 }
 
 struct Fuse : impl::FuseBase<Fuse> {
+  using FuseBase::FuseBase;
+
   void runOnOperation() override {
     KernelTable kernels(getOperation());
     for (func::FuncOp function : llvm::to_vector(getOperation().getOps<func::FuncOp>())) {

@@ -60,6 +60,8 @@ void fuseEpilogue(exec::LibraryOp op) {
 }
 
 struct FuseEpilogues : impl::FuseEpiloguesBase<FuseEpilogues> {
+  using FuseEpiloguesBase::FuseEpiloguesBase;
+
   void runOnOperation() override {
     SmallVector<exec::LibraryOp> calls;
     getOperation().walk([&](exec::LibraryOp op) { calls.push_back(op); });
