@@ -1,6 +1,7 @@
 #include "compiler/cost.h"
 
 #include "compiler/codegen/schedule.h"
+#include "runtime/abi/model.h"
 
 using namespace mlir;
 
