@@ -49,6 +49,11 @@ static void addGpuLibraryPasses(OpPassManager &module, Precision precision) {
     functions.addPass(createLowerPrecision({.bf16 = precision == Precision::MixedBfloat16}));
 }
 
+static void addCpuLibraryPasses(OpPassManager &functions) {
+  addCleanup(functions);
+  functions.addPass(createFuseEpilogues({.convolutions = true}));
+}
+
 void buildPlanPipeline(OpPassManager &module, const TargetOptions &options) {
   // On a GPU a call costs no more than a launch, and its epilogue saves one. A product with a
   // vector
@@ -63,6 +68,8 @@ void buildPlanPipeline(OpPassManager &module, const TargetOptions &options) {
   padded.addPass(createCallLibraries(onGpu ? kGpuCalls : CallLibrariesOptions()));
   if (onGpu)
     addGpuLibraryPasses(module, options.precision);
+  else
+    addCpuLibraryPasses(padded);
 
   OpPassManager &functions = module.nest<func::FuncOp>();
   functions.addPass(createSplitReductions());

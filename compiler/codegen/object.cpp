@@ -1,6 +1,7 @@
 #include "compiler/codegen/object.h"
 
 #include "compiler/codegen/llvm_module.h"
+#include "runtime/abi/onednn_calls.h"
 #include "runtime/abi/program.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -39,8 +40,8 @@ static const char *librarySymbol(const abi::Schedule &schedule) {
     return nullptr;
   if (isForGpus(schedule))
     return abi::kCudaLibrarySymbol;
-  bool onlyRows = llvm::all_of(schedule.libraryCalls, std::mem_fn(&abi::LibraryCall::isOnRows));
-  return onlyRows ? abi::kRowLibrarySymbol : abi::kCpuLibrarySymbol;
+  return llvm::any_of(schedule.libraryCalls, abi::needsOneDnn) ? abi::kOneDnnLibrarySymbol
+                                                               : abi::kCpuLibrarySymbol;
 }
 
 static abi::LibraryCall::Vectors vectorsOf(const CpuTarget &target) {
@@ -82,7 +83,7 @@ static void addImage(llvm::Module &module, const ModuleImage &image, const abi::
       builder.getInt64(description.size()),
       kernels.empty() ? null : addGlobal(llvm::ConstantArray::get(tableType, kernels), "kernels"),
       addGlobal(llvm::ConstantDataArray::get(context, image.constants), "constants"),
-      linkTo(librarySymbol(image.schedule)),
+      linkTo(librarySymbol(program.schedule)),
       linkTo(isForGpus(image.schedule) ? abi::kCudaBackendSymbol : abi::kCpuBackendSymbol),
       linkTo(image.initialWeights)};
   addGlobal(llvm::ConstantStruct::getAnon(fields), abi::kImageSymbol)

@@ -58,7 +58,7 @@ static LibraryCall describeRoutine(exec::LibraryOp op) {
                        .padHigh = conv.getPadHigh().vec()};
   };
   switch (conv.getPass()) {
-  case exec::ConvPass::Forward: return call(LibraryCall::Kind::Conv, 0, 1, 2);
+  case exec::ConvPass::Forward: return call(LibraryCall::Kind::Conv, 0, 1, op.getNumOperands() - 1);
   case exec::ConvPass::InputGrad: return call(LibraryCall::Kind::ConvInputGrad, 2, 1, 0);
   case exec::ConvPass::FilterGrad: return call(LibraryCall::Kind::ConvFilterGrad, 0, 2, 1);
   }

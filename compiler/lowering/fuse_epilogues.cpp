@@ -30,16 +30,24 @@ Value biasIn(Value term, int64_t columns) {
   return isTrailing ? broadcast.getInput() : Value();
 }
 
-void fuseEpilogue(exec::LibraryOp op) {
-  auto matmul = dyn_cast<exec::MatmulAttr>(op.getRoutine());
-  if (!matmul || matmul.getB() != 1 || op.getEpilogue() != exec::Epilogue::None)
-    return;
+/// The length of the bias that the call could add, or 0.
+int64_t biasLength(exec::LibraryOp op, bool convolutions) {
+  if (op.getEpilogue() != exec::Epilogue::None)
+    return 0;
+  if (auto matmul = dyn_cast<exec::MatmulAttr>(op.getRoutine()))
+    return matmul.getB() == 1 ? matmul.getN() : 0;
+  auto conv = dyn_cast<exec::ConvAttr>(op.getRoutine());
+  bool takesBias = convolutions && conv && conv.getPass() == exec::ConvPass::Forward;
+  return takesBias ? nn::shapeOf(op.getResult(0)).back() : 0;
+}
+
+void fuseEpilogue(exec::LibraryOp op, int64_t columns) {
   Value product = op.getResult(0);
   if (auto reshape = onlyUser<nn::ReshapeOp>(product))
     product = reshape;
   auto add = onlyUser<nn::AddOp>(product);
   Value bias =
-      add ? biasIn(add.getLhs() == product ? add.getRhs() : add.getLhs(), matmul.getN()) : Value();
+      add ? biasIn(add.getLhs() == product ? add.getRhs() : add.getLhs(), columns) : Value();
   if (!bias)
     return;
   auto relu = onlyUser<nn::ReluOp>(add);
@@ -65,7 +73,9 @@ struct FuseEpilogues : impl::FuseEpiloguesBase<FuseEpilogues> {
   void runOnOperation() override {
     SmallVector<exec::LibraryOp> calls;
     getOperation().walk([&](exec::LibraryOp op) { calls.push_back(op); });
-    llvm::for_each(calls, fuseEpilogue);
+    for (exec::LibraryOp op : calls)
+      if (int64_t columns = biasLength(op, convolutions))
+        fuseEpilogue(op, columns);
   }
 };
 

@@ -50,8 +50,9 @@ LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
 
 LogicalResult LibraryOp::verify() {
   bool hasBias = getEpilogue() != Epilogue::None;
-  if ((hasBias && !isa<MatmulAttr>(getRoutine())) ||
-      (getFiltersFirst() && !isa<ConvAttr>(getRoutine())) || (getTf32() && !multiplies()))
+  auto conv = dyn_cast<ConvAttr>(getRoutine());
+  bool takesBias = conv ? conv.getPass() == ConvPass::Forward : isa<MatmulAttr>(getRoutine());
+  if ((hasBias && !takesBias) || (getFiltersFirst() && !conv) || (getTf32() && !multiplies()))
     return emitOpError("has an option that its routine lacks");
   unsigned operands = hasBias ? 3 : 2, results = isa<MergeRowsAttr>(getRoutine()) ? 2 : 1;
   if (auto attention = dyn_cast<AttentionAttr>(getRoutine())) {

@@ -4,3 +4,10 @@ add_library(mlc_cpu_kernels STATIC
   onednn.cpp
   rows.cpp)
 target_link_libraries(mlc_cpu_kernels PRIVATE mlc_device DNNL::dnnl)
+mlc_add_simd_sources(mlc_cpu_kernels
+  products/as_product.cpp
+  products/blocks.cpp
+  products/patches.cpp
+  products/product.cpp
+  products/winograd.cpp
+  products/winograd_filter_gradient.cpp)

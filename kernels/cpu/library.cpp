@@ -1,7 +1,7 @@
 #include "kernels/cpu/library.h"
 
 #include "kernels/cpu/builds.h"
-#include "kernels/cpu/onednn.h"
+#include "kernels/cpu/products/plans.h"
 #include "kernels/cpu/rows.h"
 
 #include <stdexcept>
@@ -17,7 +17,7 @@ public:
     case Matmul:
     case Conv:
     case ConvInputGrad:
-    case ConvFilterGrad: return planWithOneDnn(call);
+    case ConvFilterGrad: return MLC_BUILD_FOR(call, planProductOrConvolution)(call);
     case MergeRows:
     case PutRows: return planRows(call);
     default: throw std::logic_error("the CPU's library has no such routine");

@@ -1,7 +1,12 @@
 #include "kernels/cpu/onednn.h"
 
+#include "kernels/cpu/library.h"
+#include "kernels/cpu/team.h"
+#include "runtime/abi/onednn_calls.h"
+
 #include <oneapi/dnnl/dnnl.hpp>
 
+#include <algorithm>
 #include <array>
 
 namespace mlc::cpu {
@@ -158,12 +163,52 @@ std::unique_ptr<Plan> planConvolution(const dnnl::engine &engine, const LibraryC
       {{{DNNL_ARG_SRC, input}, {DNNL_ARG_DIFF_DST, output}, {DNNL_ARG_DIFF_WEIGHTS, filter}}});
 }
 
+/// oneDNN does not promise that its own ReLU keeps a NaN.
+class EpiloguePlan : public Plan {
+public:
+  EpiloguePlan(std::unique_ptr<Plan> product, const LibraryCall &call)
+      : product(std::move(product)), columns(call.shapes[2].back()),
+        rows(abi::elementCount(call.shapes[2]) / columns),
+        hasRelu(call.epilogue == LibraryCall::Epilogue::BiasRelu) {}
+
+  int64_t scratchBytes() const override { return product->scratchBytes(); }
+
+  void run(void *const *buffers, std::byte *scratch) override {
+    product->run(std::array{buffers[0], buffers[1], buffers[3]}.data(), scratch);
+    forEachTask(rows, [&](int64_t row, int64_t) {
+      const auto *bias = static_cast<const float *>(buffers[2]);
+      float *sums = static_cast<float *>(buffers[3]) + row * columns;
+      std::transform(sums, sums + columns, bias, sums, [hasRelu = hasRelu](float sum, float term) {
+        return hasRelu && sum + term < 0 ? 0 : sum + term;
+      });
+    });
+  }
+
+private:
+  std::unique_ptr<Plan> product;
+  int64_t columns, rows;
+  bool hasRelu;
+};
+
+class OneDnnLibrary : public abi::Library {
+public:
+  std::unique_ptr<Plan> plan(const LibraryCall &call) override {
+    if (!abi::needsOneDnn(call))
+      return own->plan(call);
+    std::unique_ptr<Plan> product = call.kind == LibraryCall::Kind::Matmul
+                                        ? planMatmul(engine, call)
+                                        : planConvolution(engine, call);
+    if (call.epilogue == LibraryCall::Epilogue::None)
+      return product;
+    return std::make_unique<EpiloguePlan>(std::move(product), call);
+  }
+
+private:
+  std::unique_ptr<Library> own{mlc_create_cpu_library(nullptr)};
+  dnnl::engine engine{dnnl::engine::kind::cpu, 0};
+};
+
 } // namespace
-
-std::unique_ptr<Plan> planWithOneDnn(const LibraryCall &call) {
-  dnnl::engine engine(dnnl::engine::kind::cpu, 0);
-  return call.kind == LibraryCall::Kind::Matmul ? planMatmul(engine, call)
-                                                : planConvolution(engine, call);
-}
-
 } // namespace mlc::cpu
+
+mlc::abi::Library *mlc_create_onednn_library(void *queue) { return new mlc::cpu::OneDnnLibrary(); }

@@ -2,9 +2,6 @@
 
 #include "runtime/device/library.h"
 
-namespace mlc::cpu {
-
-/// `call` is a matmul or a pass of a convolution.
-std::unique_ptr<abi::Library::Plan> planWithOneDnn(const abi::LibraryCall &call);
-
-} // namespace mlc::cpu
+/// `abi::kOneDnnLibrarySymbol`. The caller owns the result.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" mlc::abi::Library *mlc_create_onednn_library(void *queue);

@@ -70,11 +70,6 @@ public:
   }
 };
 
-class RowLibrary : public abi::Library {
-public:
-  std::unique_ptr<Plan> plan(const abi::LibraryCall &call) override { return planRows(call); }
-};
-
 } // namespace
 
 std::unique_ptr<abi::Library::Plan> planRows(const abi::LibraryCall &call) {
@@ -84,5 +79,3 @@ std::unique_ptr<abi::Library::Plan> planRows(const abi::LibraryCall &call) {
 }
 
 } // namespace mlc
-
-mlc::abi::Library *mlc_create_row_library(void *queue) { return new mlc::RowLibrary(); }

@@ -10,6 +10,3 @@ namespace mlc {
 std::unique_ptr<abi::Library::Plan> planRows(const abi::LibraryCall &call);
 
 } // namespace mlc
-
-/// `abi::kRowLibrarySymbol`. The caller owns the result.
-extern "C" mlc::abi::Library *mlc_create_row_library(void *queue);

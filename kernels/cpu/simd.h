@@ -36,6 +36,8 @@
 MLC_SIMD_BEGIN
 
 inline constexpr int64_t kLanes = MLC_LANES;
+/// The floats in a line of the cache.
+inline constexpr int64_t kLineFloats = 16;
 
 /// These have the arithmetic operators, also with a scalar on one side, and `a < b ? c : d`.
 using Floats = float __attribute__((vector_size(4 * kLanes)));

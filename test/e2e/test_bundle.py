@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 from model_json import input_layer, layer, one_dense, sequential
 
-CONVOLUTION = sequential(input_layer(5, 5, 2), layer("Conv2D", "c", filters=3, kernel_size=[2, 2]))
+CONVOLUTION = sequential(
+    input_layer(5, 5, 4), layer("Conv2D", "c", filters=4, kernel_size=[2, 2], groups=2)
+)
 GLIBC = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1"}
 
 
@@ -42,7 +44,7 @@ def test_a_moved_bundle_trains_on_glibc_alone(mlc, compile_model, tmp_path):
     shutil.move(tmp_path / "net", moved)
     assert "libdnnl.so.3" in bundled_libraries(moved / "net")
 
-    np.savez(tmp_path / "data.npz", x=np.ones((4, 5, 5, 2)), y=np.ones((4, 4, 4, 3)))
+    np.savez(tmp_path / "data.npz", x=np.ones((4, 5, 5, 4)), y=np.ones((4, 4, 4, 4)))
     (tmp_path / "link").symlink_to(moved / "net")
     command = ["./link", "train", "--data", "data.npz", "--json", "--save-weights", "w.weights.h5"]
     logs = json.loads(subprocess.check_output(command, env={}, cwd=tmp_path))

@@ -9,6 +9,9 @@ from model_json import input_layer, layer, one_dense, sequential
 
 EMBEDDING = sequential(input_layer(2), layer("Embedding", "e", input_dim=500, output_dim=3))
 CONVOLUTION = sequential(input_layer(5, 5, 2), layer("Conv2D", "c", filters=3, kernel_size=[2, 2]))
+GROUPED = sequential(
+    input_layer(5, 5, 4), layer("Conv2D", "c", filters=4, kernel_size=[2, 2], groups=2)
+)
 
 
 def loaded_libraries(program):
@@ -18,7 +21,8 @@ def loaded_libraries(program):
 
 
 @pytest.mark.parametrize(
-    ("model", "calls_onednn"), [(one_dense(), False), (EMBEDDING, False), (CONVOLUTION, True)]
+    ("model", "calls_onednn"),
+    [(one_dense(), False), (EMBEDDING, False), (CONVOLUTION, False), (GROUPED, True)],
 )
 def test_a_program_loads_only_what_it_uses(compile_model, model, calls_onednn):
     libraries = " ".join(loaded_libraries(compile_model(model)))

@@ -87,6 +87,15 @@ func.func @an_epilogue_without_its_bias(%x: tensor<2x2xf32>) {
 
 // -----
 
+func.func @a_gradient_has_no_epilogue(%x: tensor<1x1x1xf32>, %b: tensor<1xf32>) {
+  // expected-error @+1 {{has an option that its routine lacks}}
+  %y = exec.library #exec.conv<input_grad strides [1] dilations [1] pad [0] [0]> then bias(%x, %x, %b)
+      : (tensor<1x1x1xf32>, tensor<1x1x1xf32>, tensor<1xf32>) -> tensor<1x1x1xf32>
+  return
+}
+
+// -----
+
 func.func @a_product_has_no_filters(%x: tensor<2x2xf32>) {
   // expected-error @+1 {{has an option that its routine lacks}}
   %y = exec.library #exec.matmul<b 1 m 2 n 2 k 2 lhs [4, 2, 1] rhs [4, 1, 2] result [4, 2, 1]>

@@ -5,7 +5,8 @@
 #include "dialects/exec/ops.h"
 #include "dialects/nn/ops.h"
 #include "kernels/cpu/library.h"
-#include "kernels/cpu/rows.h"
+#include "kernels/cpu/onednn.h"
+#include "runtime/abi/onednn_calls.h"
 #include "runtime/device/cpu/backend.h"
 #include "runtime/device/executable.h"
 #include "runtime/support/host_buffer.h"
@@ -144,7 +145,7 @@ LoadedImage::LoadedImage(ModuleOp module, const abi::Model &model, const TargetO
   };
   offer(abi::kCpuBackendSymbol, &mlc_cpu_backend);
   offer(abi::kCpuLibrarySymbol, &mlc_create_cpu_library);
-  offer(abi::kRowLibrarySymbol, &mlc_create_row_library);
+  offer(abi::kOneDnnLibrarySymbol, &mlc_create_onednn_library);
 #if MLC_HAS_CUDA
   offer(abi::kCudaBackendSymbol, &mlc_cuda_backend);
   offer(abi::kCudaLibrarySymbol, &mlc_create_cuda_library);

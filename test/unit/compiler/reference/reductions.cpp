@@ -1,6 +1,7 @@
 // Reductions, products and the composites, the last from their formulas.
 #include "dialects/exec/ops.h"
 #include "dialects/nn/ops.h"
+#include "test/unit/compiler/reference/epilogue.h"
 #include "test/unit/compiler/reference/interpreter.h"
 
 #include <cmath>
@@ -61,14 +62,7 @@ static Array matmul(exec::LibraryOp op, exec::MatmulAttr routine, Interpreter &i
     int64_t b = at[0], m = at[1], n = at[2], k = at[3];
     element(y, result, b, m, n) += element(lhs, left, b, m, k) * element(rhs, right, b, k, n);
   });
-  if (op.getEpilogue() == exec::Epilogue::None)
-    return y;
-  for (auto [position, number] : llvm::enumerate(y.values)) {
-    number += in(op.getOperand(2)).values.at(position % routine.getN());
-    if (op.getEpilogue() == exec::Epilogue::BiasRelu && number < 0)
-      number = 0;
-  }
-  return y;
+  return applyEpilogue(op, std::move(y), in);
 }
 
 static Arrays moments(const Array &x, ArrayRef<int64_t> axes) {

@@ -1,5 +1,6 @@
 #include "dialects/exec/ops.h"
 #include "dialects/nn/ops.h"
+#include "test/unit/compiler/reference/epilogue.h"
 #include "test/unit/compiler/reference/interpreter.h"
 
 #include <cmath>
@@ -116,7 +117,7 @@ Evaluation evaluateWindow(Operation *op, Interpreter &in) {
     return only(convolve(op, exec::ConvPass::FilterGrad, conv, in));
   if (auto library = dyn_cast<exec::LibraryOp>(op))
     if (auto conv = dyn_cast<exec::ConvAttr>(library.getRoutine()))
-      return only(convolve(op, conv.getPass(), conv, in));
+      return only(applyEpilogue(library, convolve(op, conv.getPass(), conv, in), in));
   if (auto pool = dyn_cast<nn::SumPoolOp>(op))
     return only(sumPool(pool, in));
   if (auto pool = dyn_cast<nn::MaxPoolOp>(op))

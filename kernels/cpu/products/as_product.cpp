@@ -1,0 +1,139 @@
+// Every call as a product. A convolution's filter is the matrix [window, filters] as it stands.
+#include "kernels/cpu/products/plans.h"
+#include "kernels/cpu/products/product.h"
+#include "kernels/cpu/products/winograd.h"
+#include "kernels/cpu/team.h"
+
+#include <algorithm>
+
+MLC_SIMD_BEGIN
+
+using abi::LibraryCall;
+
+namespace {
+
+Product::Strides byRows(int64_t columns) { return {0, columns, 1}; }
+Product::Strides byColumns(int64_t rows) { return {0, 1, rows}; }
+
+/// The gradient of the patches, and from that the input's. No product is spent on the zeros that
+/// a stride or padding would put into the output's gradient.
+class InputGradientPlan : public Plan {
+public:
+  /// `product` is for the whole batch, which is taken a few images at a time, to stay in cache.
+  InputGradientPlan(const LibraryCall &call, Product product)
+      : patches(call), images(call.shapes[0][0]), imagesAtOnce(images),
+        inputSize(abi::elementCount(call.shapes[0]) / images),
+        outputSize(abi::elementCount(call.shapes[2]) / images) {
+    constexpr int64_t kMostPatchFloats = 1 << 20;
+    int64_t pixels = product.rows / images;
+    while (imagesAtOnce > 1 && (images % imagesAtOnce != 0 ||
+                                imagesAtOnce * pixels * product.columns > kMostPatchFloats))
+      --imagesAtOnce;
+    product.rows = imagesAtOnce * pixels;
+    patchBytes = abi::aligned(product.rows * product.columns * int64_t{sizeof(float)});
+    multiply = planProduct(std::move(product));
+  }
+
+  int64_t scratchBytes() const override { return patchBytes + multiply->scratchBytes(); }
+
+  void run(void *const *buffers, std::byte *scratch) override {
+    for (int64_t image = 0; image < images; image += imagesAtOnce) {
+      void *inner[] = {static_cast<float *>(buffers[0]) + image * outputSize, buffers[1], scratch};
+      multiply->run(inner, scratch + patchBytes);
+      patches.sumInto(static_cast<float *>(buffers[2]) + image * inputSize, imagesAtOnce,
+                      reinterpret_cast<float *>(scratch));
+    }
+  }
+
+private:
+  Patches patches;
+  int64_t images, imagesAtOnce, inputSize, outputSize, patchBytes;
+  std::unique_ptr<Plan> multiply;
+};
+
+/// With a stride of one, the input's gradient is a convolution too: of the output's, with the
+/// filter mirrored and its channels and filters exchanged.
+class MirroredPlan : public Plan {
+public:
+  explicit MirroredPlan(const LibraryCall &call)
+      : channels(call.shapes[0].back()), filters(call.shapes[2].back()),
+        taps(abi::elementCount(call.shapes[1]) / channels / filters) {
+    LibraryCall forward = call;
+    forward.kind = LibraryCall::Kind::Conv;
+    std::swap(forward.shapes[0], forward.shapes[2]);
+    std::swap(forward.shapes[1].end()[-2], forward.shapes[1].back());
+    for (size_t axis = 0; axis < call.padLow.size(); ++axis) {
+      int64_t reach = (call.shapes[1][axis] - 1) * call.dilations[axis];
+      forward.padLow[axis] = reach - call.padLow[axis];
+      forward.padHigh[axis] = reach - call.padHigh[axis];
+    }
+    convolve = planProductOrConvolution(forward);
+  }
+
+  int64_t scratchBytes() const override { return filterBytes() + convolve->scratchBytes(); }
+
+  void run(void *const *buffers, std::byte *scratch) override {
+    forEachTask(taps * filters, [&](int64_t row, int64_t) {
+      const float *from = static_cast<const float *>(buffers[1]) +
+                          (taps - 1 - row / filters) * channels * filters + row % filters;
+      for (int64_t channel = 0; channel < channels; ++channel)
+        reinterpret_cast<float *>(scratch)[row * channels + channel] = from[channel * filters];
+    });
+    void *inner[] = {buffers[0], scratch, buffers[2]};
+    convolve->run(inner, scratch + filterBytes());
+  }
+
+private:
+  int64_t filterBytes() const {
+    return abi::aligned(taps * channels * filters * int64_t{sizeof(float)});
+  }
+
+  int64_t channels, filters, taps;
+  std::unique_ptr<Plan> convolve;
+};
+
+bool allAre(const abi::Shape &numbers, int64_t value) {
+  return std::ranges::count(numbers, value) == std::ssize(numbers);
+}
+
+/// Whether the input is its own matrix of patches.
+bool isPointwise(const LibraryCall &call) {
+  return allAre({call.shapes[1].begin(), call.shapes[1].end() - 2}, 1) &&
+         allAre(call.windowStrides, 1) && allAre(call.padLow, 0) && allAre(call.padHigh, 0);
+}
+
+std::unique_ptr<Plan> planConvolution(const LibraryCall &call) {
+  int64_t filters = call.shapes[1].back(), window = abi::elementCount(call.shapes[1]) / filters;
+  int64_t pixels = abi::elementCount(call.shapes[2]) / filters;
+  std::optional<Patches> patches;
+  if (!isPointwise(call))
+    patches.emplace(call);
+
+  if (call.kind == LibraryCall::Kind::Conv)
+    return planProduct({1, pixels, filters, window, byRows(window), byRows(filters),
+                        byRows(filters), call.epilogue, patches});
+  if (call.kind == LibraryCall::Kind::ConvFilterGrad)
+    return planProduct({1, window, filters, pixels, byColumns(window), byRows(filters),
+                        byRows(filters), call.epilogue, patches, true});
+  Product product{1, pixels, window, filters, byRows(filters), byColumns(filters), byRows(window)};
+  if (!patches)
+    return planProduct(product);
+  if (allAre(call.windowStrides, 1) && call.shapes[0].back() >= kTileColumns)
+    return std::make_unique<MirroredPlan>(call);
+  return std::make_unique<InputGradientPlan>(call, product);
+}
+
+} // namespace
+
+std::unique_ptr<Plan> planProductOrConvolution(const LibraryCall &call) {
+  if (call.kind != LibraryCall::Kind::Matmul)
+    return suitsWinograd(call) ? planWinograd(call) : planConvolution(call);
+  auto strides = [&](int index) {
+    return Product::Strides{call.strides[index][0], call.strides[index][1], call.strides[index][2]};
+  };
+  const abi::Shape &result = call.shapes[2];
+  return planProduct({result[0], result[1], result[2], call.shapes[0][2], strides(0), strides(1),
+                      strides(2), call.epilogue});
+}
+
+MLC_SIMD_END
