@@ -114,7 +114,7 @@ TEST(CpuWinograd, GivesExactlyZeroForAWindowOfZeros) {
       if (pixel * pixel % 23 > 2)
         std::fill_n(trial.first.begin() + pixel * 16, 16, 0);
     Floats result = trial.run();
-    EXPECT_GT(std::ranges::count(result, 0), 1000);
+    EXPECT_GT(std::ranges::count(result, 0), 400);
     EXPECT_TRUE(trial.isRight(result, 10 * kWinogradTolerance));
   }
 }

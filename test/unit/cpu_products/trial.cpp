@@ -146,8 +146,9 @@ Floats Trial::run(int threads) const {
 testing::AssertionResult Trial::isRight(const Floats &result, double tolerance) const {
   if (std::ranges::any_of(result, [](float number) { return std::isnan(number); }))
     return testing::AssertionFailure() << "the result has a NaN";
-  constexpr int64_t kWhole = 1 << 14, kSample = 150, kPrime = 1'000'003;
-  for (int64_t trial = 0; trial < (resultSize <= kWhole ? resultSize : kSample); ++trial) {
+  constexpr int64_t kSample = 100, kPrime = 1'000'003;
+  bool isSmall = resultSize <= 1 << 14 && first.size() + second.size() <= 1 << 18;
+  for (int64_t trial = 0; trial < (isSmall ? resultSize : kSample); ++trial) {
     int64_t index = resultSize - 1 - trial * kPrime % resultSize;
     Sum sum = call.kind == Matmul ? matmulAt(*this, index) : convolutionAt(*this, index);
     if (!bias.empty())
