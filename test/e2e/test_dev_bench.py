@@ -5,13 +5,16 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass, replace
+from xml.etree import ElementTree
 
 import pytest
 
 from tools.bench import report
+from tools.bench.contestants import Peer, Plan
+from tools.bench.plot import write_plot
 from tools.bench.race import Result, race, race_in_a_hurry
 from tools.bench.trainer import Trainer
-from tools.bench.workloads import Workload
+from tools.bench.workloads import DEFAULT_WORKLOADS, Workload
 
 WORKLOAD = Workload("toy", (1,), 2, batch_size=1, steps_per_epoch=10)
 
@@ -42,6 +45,31 @@ def test_first_and_paused_epochs_are_not_timed(tmp_path):
         assert result.peak_bytes > 1e6
 
 
+def test_a_long_epoch_counts_without_its_pause(tmp_path, monkeypatch):
+    monkeypatch.setattr("tools.bench.trainer.LONG_EPOCH_SECONDS", 0.05)
+    # Each epoch after the first waits out a pause, and claims too little to have begun before it.
+    script = STEADY.replace("time.sleep(0.1)", "epoch > 1 and signal.sigwait([signal.SIGCONT])")
+    script = script.replace("    disturbed =", "    time.sleep(0.1)\n    disturbed =")
+    [result] = race(WORKLOAD, [Scripted("a", script.replace("else 1,", "else 0,"))], tmp_path, 2, 0)
+    assert result.last_loss == 1 / 3
+    assert len(result.step_seconds) == 2 and min(result.step_seconds) >= 0.01
+
+
+class ScriptedPeer(Peer):
+    def launch(self, workload, folder, log):
+        return Scripted(self.name, self.module).launch(workload, folder, log)
+
+
+def test_a_peer_that_cannot_set_the_pace_gets_one_turn(tmp_path):
+    def taking(seconds):
+        return STEADY.replace("else 1,", f"else {seconds},")
+
+    peers = [ScriptedPeer(f"peer{it}", "", taking(it)) for it in (1, 1.4, 1.6)]
+    results = race(WORKLOAD, [Scripted("mlc", taking(9)), *peers], tmp_path, 2, 0)
+    assert [len(result.step_seconds) for result in results] == [2, 2, 2, 1]
+    assert all(result.learned for result in results)
+
+
 @pytest.mark.parametrize(
     ("script", "error"),
     [
@@ -59,22 +87,40 @@ def test_a_failure_is_reported_and_the_rest_go_on(tmp_path, script, error):
     assert f"- bad on toy: {bad.error}" in report.as_markdown({"toy": [bad, good]}, "a toy")
 
 
-def test_the_ratio_is_to_the_fastest_peer_that_learned():
+def test_the_ratio_is_to_the_fastest_peer_that_learned(tmp_path):
     results = {
         "toy": [
-            Result("mlc", False, [0.001, 0.002, 0.009], 0.5, 0.25, 20e6, 2, 1),
-            Result("slow", True, [0.008], first_loss=2, last_loss=1),
-            Result("fast", True, [0.006], first_loss=2, last_loss=1),
+            Result("mlc", False, [0.001, 0.002, 0.009], 0.5, 0.25, 20e6, 2, 1, None, 0.75),
+            Result("slow", True, [0.008], None, 4, 300e6, 2, 1),
+            Result("fast", True, [0.006], None, 9, 500e6, 2, 1),
             Result("stuck", True, [0.001], first_loss=2, last_loss=2),
             Result("broken", True, error="no memory"),
         ]
     }
     table = report.as_markdown(results, "a toy")
-    assert "| toy | mlc | 2.00 | 1.50 to 5.50 | 3.00x | 0.50 | 0.25 | 20 | 2 to 1 |" in table
+    assert "| toy | mlc | 2.00 | 1.50 to 5.50 | 3.00x | 75% | 0.50 | 0.25 | 20 | 2 to 1 |" in table
     assert "2 to 2: **did not fall**" in table
     records = json.loads(report.as_json(results, "a toy"))["results"]
     speedups = [record["speedup"] for record in records]
     assert speedups == pytest.approx([3, 0.75, 1, 6, None])
+
+    assert report.as_brief_markdown(results).splitlines()[2:] == [
+        "| `toy` | 2.00 | 8.00 | **6.00** | failed | failed | 3.00x | 75% | 0.2 | 4.0 | 20 | 300 |"
+    ]
+    write_plot(results, tmp_path / "speed.svg")
+    labels = set(ElementTree.parse(tmp_path / "speed.svg").getroot().itertext())
+    assert labels >= {"toy", "mlc", "slow", "fast", "3.0x"}
+    assert not labels & {"stuck", "broken"}
+
+
+def test_the_summary_is_read_in_its_units():
+    summary = "Training step:  {}, in 3 launches\nPlanned memory: 9 B (1 B of state, {} of scratch)"
+    assert Plan.read(summary.format("1.5 kFLOP", "2.0 MiB")) == Plan(1500, 2 << 20)
+    assert Plan.read(summary.format("12 FLOP", "64 B")) == Plan(12, 64)
+
+
+def test_the_default_is_every_model_once():
+    assert len(DEFAULT_WORKLOADS) == 9 and "recommender-large" not in DEFAULT_WORKLOADS
 
 
 def test_the_mean_is_geometric_and_says_how_many_workloads_count():
@@ -120,8 +166,20 @@ def test_a_real_run_with_variants(root, tmp_path):
     for record in [*working, jax]:
         assert record["error"] is None
         assert record["last_loss"] < record["first_loss"]
+        assert record["first_step_seconds"] > 0 and record["matmul_share"] > 0
         assert f"| tabular | {record['contestant']} |" in process.stdout
     assert "mlc compile failed" in broken["error"]
+    assert "| `tabular` | " in process.stdout and "GFLOP/s" in process.stdout
+    assert (tmp_path / "speed.svg").exists()
+
+
+def test_ten_times_the_batch_needs_ten_times_the_arena(root, tmp_path):
+    flags = ["--batch-scaling", "--rounds", "1", "--seconds", "0", "--output", tmp_path]
+    process = bench(root, "tabular", *flags)
+    assert process.returncode == 0, process.stderr
+    cells = process.stdout.splitlines()[-1].strip("| ").split(" | ")
+    assert cells[:3] == ["tabular", "mlc", "32 to 320"]
+    assert 2 < float(cells[-1].removesuffix("x")) < 11
 
 
 def test_saves_and_restores_are_timed(root, tmp_path):
@@ -140,6 +198,7 @@ def test_saves_and_restores_are_timed(root, tmp_path):
         (["--target", "cuda", "--peers", "tensorflow"], "unknown peer 'tensorflow'"),
         (["--precision", "tf32"], "need --target cuda"),
         (["--checkpoints", "--peers", "jax"], "--checkpoints has no peers"),
+        (["--batch-scaling", "--peers", "jax"], "--batch-scaling has no peers"),
         (["--rounds", "0"], "--rounds must be at least 1"),
     ],
 )

@@ -40,7 +40,47 @@ def recommender():
     return workload, compiled_model(workload), ids
 
 
-@pytest.mark.parametrize("case", [every_kind_of_image_layer, tabular, recommender])
+def on_tokens(name, middle):
+    workload = replace(WORKLOADS[name], input_shape=(5,), tables={"tokens": 11})
+    tokens = keras.Input(workload.input_shape, dtype="int32")
+    x = middle(layers.Embedding(11, 6)(tokens))
+    is_binary = workload.classes == 2
+    head = layers.Dense(1, "sigmoid") if is_binary else layers.Dense(workload.classes, "softmax")
+    model = keras.Model(tokens, head(x))
+    loss = "binary_crossentropy" if is_binary else "sparse_categorical_crossentropy"
+    model.compile(getattr(keras.optimizers, workload.optimizer)(**workload.settings), loss)
+    return workload, model, [RANDOM.integers(0, 11, (6, 5), np.int32)]
+
+
+def bidirectional_lstms():
+    def middle(x):
+        x = layers.Bidirectional(layers.LSTM(3, return_sequences=True))(x)
+        return layers.Bidirectional(layers.LSTM(4))(x)
+
+    return on_tokens("bilstm", middle)
+
+
+def attention_block():
+    def middle(x):
+        x = layers.LayerNormalization()(x)  # Else the scores would be too small to matter.
+        x = layers.Add()([x, layers.MultiHeadAttention(2, 4)(x, x)])
+        return layers.GlobalAveragePooling1D()(layers.Dense(7, activation="gelu")(x))
+
+    return on_tokens("transformer", middle)
+
+
+def in_order_of_keras(weights):
+    """An LSTM makes its bias with its kernel, whereas Keras lists it last."""
+    names = list(weights)
+    for index, name in enumerate(names):
+        if name.endswith("/recurrent_kernel"):
+            names[index - 1 : index + 1] = name, names[index - 1]
+    return [weights[name] for name in names]
+
+
+@pytest.mark.parametrize(
+    "case", [every_kind_of_image_layer, tabular, recommender, bidirectional_lstms, attention_block]
+)
 def test_three_steps_match_keras(case):
     workload, model, inputs = case()
     y = np.arange(6, dtype=np.int32) % workload.classes
@@ -48,8 +88,10 @@ def test_three_steps_match_keras(case):
     training = Training(workload, description, np.float32)
     state = training.initial_state(inputs)
     assert len(state["weights"]) == len(model.trainable_weights)
-    for ours, theirs in zip(state["weights"].values(), model.trainable_weights, strict=True):
-        theirs.assign(ours)
+    for ours, theirs in zip(
+        in_order_of_keras(state["weights"]), model.trainable_weights, strict=True
+    ):
+        theirs.assign(ours.reshape(theirs.shape))
 
     state, _ = jax.jit(training.steps)(state, [np.stack([it] * 3) for it in [*inputs, y]])
     x = inputs if len(inputs) > 1 else inputs[0]

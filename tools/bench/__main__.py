@@ -7,7 +7,8 @@ import shlex
 import sys
 from pathlib import Path
 
-from tools.bench import checkpoints, report, scaling
+from tools.bench import batch_scaling, checkpoints, report, scaling
+from tools.bench.compare import compare
 from tools.bench.contestants import (
     DEFAULT_PEERS,
     PEERS,
@@ -17,8 +18,6 @@ from tools.bench.contestants import (
     gpu_peers,
     write_models,
 )
-from tools.bench.data import write_data
-from tools.bench.race import Result, race
 from tools.bench.trainer import ContestantError, exit_on_signals
 from tools.bench.workloads import DEFAULT_WORKLOADS, PRECISIONS, WORKLOADS
 
@@ -41,7 +40,7 @@ def parse_arguments() -> argparse.Namespace:
         nargs="*",
         metavar="WORKLOAD",
         default=DEFAULT_WORKLOADS,
-        help=f"{', '.join(WORKLOADS)}, or all (default: {' '.join(DEFAULT_WORKLOADS)})",
+        help=f"{', '.join(WORKLOADS)}, or all (default: those without a dash)",
     )
     parser.add_argument(
         "--peers",
@@ -58,7 +57,7 @@ def parse_arguments() -> argparse.Namespace:
         help="for a GPU: the Python that has PyTorch and JAX with CUDA (default: python3)",
     )
     parser.add_argument("--rounds", type=int, default=3, help="turns for each (default: 3)")
-    parser.add_argument("--seconds", type=float, default=2, help="of a turn, at least (default: 2)")
+    parser.add_argument("--seconds", type=float, default=1, help="of a turn, at least (default: 1)")
     parser.add_argument(
         "--variant",
         type=variant,
@@ -72,7 +71,7 @@ def parse_arguments() -> argparse.Namespace:
         type=Path,
         default=Path("build/bench"),
         metavar="FOLDER",
-        help="for results.json, models, data and logs (default: %(default)s)",
+        help="for the results, the plot, models, data and logs (default: %(default)s)",
     )
     parser.add_argument(
         "--checkpoints",
@@ -89,10 +88,16 @@ def parse_arguments() -> argparse.Namespace:
         action="store_true",
         help="time mlc compile instead, on stacks of 100 to 1,000 layers",
     )
+    parser.add_argument(
+        "--batch-scaling",
+        action="store_true",
+        help="compare mlc's step and arena with those at ten times the batch instead",
+    )
     arguments = parser.parse_args()
 
-    if arguments.checkpoints and arguments.peers:
-        parser.error("--checkpoints has no peers")
+    for mode in ["checkpoints", "compile-time", "batch-scaling"]:
+        if getattr(arguments, mode.replace("-", "_")) and arguments.peers:
+            parser.error(f"--{mode} has no peers")
     if arguments.target == "cuda":
         arguments.precision = arguments.precision or "float32"
         peers = gpu_peers(arguments.python or "python3", arguments.precision)
@@ -116,6 +121,7 @@ def parse_arguments() -> argparse.Namespace:
     if len({each.name for each in arguments.variant}) < len(arguments.variant):
         parser.error("each --variant needs a name of its own")
     arguments.peers = [peers[name] for name in dict.fromkeys(arguments.peers)]
+    arguments.multiplier = peers["pytorch" if arguments.target == "cuda" else "jax"]
     return arguments
 
 
@@ -141,19 +147,15 @@ def main() -> int:
         if arguments.checkpoints:
             checkpoints.report(workloads, programs, arguments.output, arguments.rounds)
             return 0
+        if arguments.batch_scaling:
+            turns = arguments.rounds, arguments.seconds
+            batch_scaling.report(workloads, programs, arguments.output, *turns)
+            return 0
     except ContestantError as error:
         sys.exit(str(error))
 
-    results: dict[str, list[Result]] = {}
-    for workload in workloads:
-        folder = arguments.output / workload.name
-        write_data(workload, folder)
-        results[workload.name] = race(
-            workload, contestants, folder, arguments.rounds, arguments.seconds
-        )
-        (arguments.output / "results.json").write_text(report.as_json(results, where))
-
-    print(report.as_markdown(results, where))
+    results = compare(workloads, contestants, programs[0], where, arguments)
+    print((arguments.output / "results.md").read_text(), end="")
     ours = [result for rivals in results.values() for result in rivals if not result.is_peer]
     return 0 if all(result.learned for result in ours) else 1
 

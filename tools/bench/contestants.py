@@ -1,6 +1,7 @@
 """How mlc and each of its peers is started on a workload."""
 
 import os
+import re
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
@@ -21,6 +22,12 @@ def run_logged(what: str, command: Sequence[str], env: Mapping[str, str], log: P
         raise failure(f"{what} failed", log)
 
 
+def output_of(what: str, command: Sequence[str], env: Mapping[str, str], log: Path) -> str:
+    log.unlink(missing_ok=True)
+    run_logged(what, command, env, log)
+    return log.read_text()
+
+
 class Contestant(Protocol):
     @property
     def name(self) -> str: ...
@@ -38,22 +45,54 @@ def train_program(program: Path, data: Path, log: Path, *flags: str) -> Trainer:
 
 
 @dataclass(frozen=True)
+class Plan:
+    """What `mlc summary` says of a training step, for one replica."""
+
+    flops: float
+    arena_bytes: float
+
+    @staticmethod
+    def read(summary: str) -> "Plan":
+        def amount(pattern: str, base: int) -> float:
+            [(number, prefix)] = re.findall(pattern, summary)
+            return float(number) * int(base ** " KMGT".index(prefix.upper() or " "))
+
+        return Plan(
+            amount(r"Training step: +([\d.]+) (\w?)FLOP", 1000),
+            amount(r"([\d.]+) (?:(\w)i)?B of scratch", 1024),
+        )
+
+
+@dataclass(frozen=True)
 class Mlc:
     name: str = "mlc"
     compile_flags: Sequence[str] = ()
 
+    def command(self, verb: str, workload: Workload, folder: Path) -> list[str]:
+        command = [str(BUILD / "bin" / "mlc"), verb, str(folder / "model.json")]
+        return [*command, "--batch-size", str(workload.batch_size), *self.compile_flags]
+
     def compile(self, workload: Workload, folder: Path, log: Path) -> Path:
         program = (folder / self.name).absolute()
-        command = [str(BUILD / "bin" / "mlc"), "compile", str(folder / "model.json")]
-        command += ["-o", str(program), "--batch-size", str(workload.batch_size)]
-        run_logged("mlc compile", [*command, *self.compile_flags], {}, log)
+        command = [*self.command("compile", workload, folder), "-o", str(program)]
+        run_logged("mlc compile", command, {}, log)
         return program
 
+    def plan(self, workload: Workload, folder: Path) -> Plan:
+        command = self.command("summary", workload, folder)
+        return Plan.read(output_of("mlc summary", command, {}, folder / "summary.log"))
+
     def launch(self, workload: Workload, folder: Path, log: Path) -> tuple[Trainer, float | None]:
+        data = folder / "data.npz"
         start = time.monotonic()
         program = self.compile(workload, folder, log)
-        seconds = time.monotonic() - start
-        return train_program(program, folder / "data.npz", log), seconds
+        compiled = time.monotonic()
+        one_step = [str(program), "train", "--data", str(data), "--steps", "1"]
+        run_logged("its first step", one_step, {}, log)
+        stepped = time.monotonic()
+        trainer = train_program(program, data, log)
+        trainer.first_step_seconds = stepped - start
+        return trainer, compiled - start
 
 
 @dataclass(frozen=True)
@@ -133,6 +172,14 @@ def gpu_peers(python: str, precision: str) -> dict[str, Peer]:
         GpuPeer("pytorch-compiled", python, "train_torch", [*torch_flags, "--compile"]),
     ]
     return {peer.name: peer for peer in peers}
+
+
+def measure_matmul_rate(peer: Peer, precision: str | None, folder: Path) -> float:
+    """In FLOP/s, with that peer's Python; on the GPU if there is a precision."""
+    log = folder / "matmul.log"
+    command, env = peer.python("matmul_rate", log)
+    command += [precision] if precision else []
+    return float(output_of("timing a matrix product", command, env, log).split()[-1])
 
 
 def write_models(names: Sequence[str], folder: Path) -> None:

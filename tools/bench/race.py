@@ -4,7 +4,7 @@ import select
 import statistics
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from tools.bench.trainer import ContestantError, Trainer
 from tools.bench.workloads import Workload
 
 HURRIED_EPOCH_SECONDS = 15
+# A peer whose best epoch takes this many times the fastest one's median cannot set the pace.
+OUT_OF_REACH = 1.5
 
 
 @dataclass
@@ -21,11 +23,13 @@ class Result:
     is_peer: bool
     step_seconds: list[float] = field(default_factory=list)  # One mean for each timed epoch.
     compile_seconds: float | None = None
-    first_epoch_seconds: float = 0  # From the launch, so with imports, tracing and loading data.
+    # From the model's file, so with compiling or imports and tracing, and with loading the data.
+    first_step_seconds: float | None = None
     peak_bytes: int = 0
     first_loss: float = 0
     last_loss: float = 0
     error: str | None = None
+    matmul_share: float | None = None  # Its FLOP/s over those of a large matrix product.
 
     @property
     def median(self) -> float:
@@ -58,7 +62,8 @@ class Entry:
         if self.trainer is None:
             return
         try:
-            self.result.first_epoch_seconds = self.trainer.warm_up()
+            self.trainer.warm_up()
+            self.result.first_step_seconds = self.trainer.first_step_seconds
         except (ContestantError, OSError) as error:
             self.fail(error)
 
@@ -90,23 +95,36 @@ class Entry:
             self.trainer = None
 
 
-def race(
-    workload: Workload, contestants: Sequence[Contestant], folder: Path, rounds: int, seconds: float
-) -> list[Result]:
-    entries = [Entry(contestant, workload) for contestant in contestants]
+def retire_the_slow(entries: Sequence[Entry]) -> None:
+    peers = [entry for entry in entries if entry.result.is_peer and entry.result.learned]
+    for entry in peers:
+        if min(entry.result.step_seconds) > OUT_OF_REACH * min(it.result.median for it in peers):
+            entry.close()
+
+
+def take_turns(folders: Mapping[Entry, Path], rounds: int, seconds: float) -> list[Result]:
+    entries = list(folders)
+    name = entries[0].workload.name
     try:
-        for entry in entries:
-            print(f"{workload.name}: starting {entry.contestant.name}", file=sys.stderr)
+        for entry, folder in folders.items():
+            print(f"{name}: starting {entry.contestant.name}", file=sys.stderr)
             entry.launch(folder)
             entry.warm_up()
         for number in range(1, rounds + 1):
-            print(f"{workload.name}: round {number} of {rounds}", file=sys.stderr)
+            print(f"{name}: round {number} of {rounds}", file=sys.stderr)
             for entry in entries:
                 entry.take_turn(seconds)
+            retire_the_slow(entries)
     finally:
         for entry in entries:
             entry.close()
     return [entry.result for entry in entries]
+
+
+def race(
+    workload: Workload, contestants: Sequence[Contestant], folder: Path, rounds: int, seconds: float
+) -> list[Result]:
+    return take_turns({Entry(each, workload): folder for each in contestants}, rounds, seconds)
 
 
 def warm_up_together(entries: Sequence[Entry], deadline: float) -> None:

@@ -19,11 +19,27 @@ COLUMNS = {
     "Step (ms)": "--:",
     "Quartiles (ms)": "--:",
     "Speed against the fastest peer": "--:",
+    "Share of the matmul rate": "--:",
     "Compile (s)": "--:",
-    "First epoch (s)": "--:",
+    "First step (s)": "--:",
     "Peak memory (MB)": "--:",
     "Loss": "---",
 }
+TITLES = {
+    "jax": "JAX",
+    "tensorflow": "TensorFlow",
+    "tensorflow-xla": "TensorFlow, XLA",
+    "pytorch": "PyTorch",
+    "pytorch-compiled": "torch.compile",
+}
+
+
+def title_of(contestant: str) -> str:
+    return TITLES.get(contestant, contestant)
+
+
+def contestants_in(results: Results) -> list[str]:
+    return list(dict.fromkeys(it.contestant for rivals in results.values() for it in rivals))
 
 
 def machine() -> str:
@@ -65,19 +81,27 @@ def milliseconds(seconds: float) -> str:
     return f"{value:.0f}" if value >= 99.95 else f"{value:#.3g}"
 
 
+def optional(value: float | None, spec: str, unit: str = "") -> str:
+    return "" if value is None else format(value, spec) + unit
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
 def cells(result: Result, rivals: Sequence[Result]) -> list[str]:
     if result.error is not None:
-        return ["failed"] + [""] * 6
+        return ["failed"] + [""] * 7
     steps = result.step_seconds
     low, _, high = statistics.quantiles(steps, method="inclusive") if len(steps) > 1 else steps * 3
-    ratio = speedup(result, rivals)
     loss = f"{result.first_loss:.3g} to {result.last_loss:.3g}"
     return [
         milliseconds(result.median),
         f"{milliseconds(low)} to {milliseconds(high)}",
-        "" if ratio is None else f"{ratio:.2f}x",
-        "" if result.compile_seconds is None else f"{result.compile_seconds:.2f}",
-        f"{result.first_epoch_seconds:.2f}",
+        optional(speedup(result, rivals), ".2f", "x"),
+        optional(result.matmul_share, ".0%"),
+        optional(result.compile_seconds, ".2f"),
+        optional(result.first_step_seconds, ".2f"),
         f"{result.peak_bytes / 1e6:.0f}",
         loss if result.learned else f"{loss}: **did not fall**",
     ]
@@ -96,7 +120,42 @@ def as_markdown(results: Results, where: str) -> str:
             rows.append([workload, result.contestant, *cells(result, rivals)])
             if result.error is not None:
                 notes.append(f"- {result.contestant} on {workload}: {result.error}")
-    return "\n".join([*(f"| {' | '.join(row)} |" for row in rows), "", *notes])
+    return "\n".join([table(rows), "", *notes])
+
+
+def brief_step(result: Result, rivals: Sequence[Result]) -> str:
+    if not result.learned:
+        return "failed"
+    text = milliseconds(result.median)
+    return f"**{text}**" if result.is_peer and speedup(result, rivals) == 1 else text
+
+
+def brief_comparison(rivals: Sequence[Result]) -> list[str]:
+    """Of the first contestant, which is mlc, with the best peer in each respect."""
+    ours, peers = rivals[0], [it for it in rivals if it.is_peer and it.learned]
+    if not ours.learned:
+        return [""] * 6
+    starts = [it.first_step_seconds for it in peers if it.first_step_seconds is not None]
+    return [
+        optional(speedup(ours, rivals), ".2f", "x"),
+        optional(ours.matmul_share, ".0%"),
+        optional(ours.first_step_seconds, ".1f"),
+        optional(min(starts, default=None), ".1f"),
+        optional(ours.peak_bytes / 1e6, ".0f"),
+        optional(min((it.peak_bytes / 1e6 for it in peers), default=None), ".0f"),
+    ]
+
+
+def as_brief_markdown(results: Results) -> str:
+    """One row for each workload."""
+    columns = [f"{title_of(name)} (ms)" for name in contestants_in(results)]
+    columns += ["mlc against the fastest", "Share of the matmul rate"]
+    columns += ["First step (s)", "Quickest peer's", "Memory (MB)", "Leanest peer's"]
+    rows = [["Workload", *columns], ["---", *["--:"] * len(columns)]]
+    for workload, rivals in results.items():
+        steps = [brief_step(result, rivals) for result in rivals]
+        rows.append([f"`{workload}`", *steps, *brief_comparison(rivals)])
+    return table(rows)
 
 
 def as_json(results: Results, where: str) -> str:
@@ -113,3 +172,9 @@ def as_json(results: Results, where: str) -> str:
     means = {name: mean for name, (mean, _) in mean_speedups(results).items()}
     document = {"version": 1, "machine": where, "results": records, "mean_speedups": means}
     return json.dumps(document, indent=1) + "\n"
+
+
+def write(results: Results, where: str, folder: Path) -> None:
+    (folder / "results.json").write_text(as_json(results, where))
+    tables = f"{as_markdown(results, where)}\n\n{as_brief_markdown(results)}\n"
+    (folder / "results.md").write_text(tables)

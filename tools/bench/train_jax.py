@@ -3,7 +3,6 @@
 import argparse
 import json
 import math
-import time
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 from jax import Array, lax
 from jax import numpy as jnp
 
+from tools.bench.epochs import Epochs
 from tools.bench.jax_models import Config, Pass, Tree, logits
 from tools.bench.workloads import PRECISIONS, WORKLOADS, Workload
 
@@ -114,14 +114,18 @@ def main() -> None:
     arrays = [it.reshape(-1, steps_per_call, workload.batch_size, *it.shape[1:]) for it in arrays]
     state = jax.device_put(training.initial_state([it[0, 0] for it in arrays[:-1]]))
     steps = jax.jit(training.steps, donate_argnums=0)
+    epochs = Epochs()
     while True:
-        start, losses = time.perf_counter(), []
+        epochs.begin()
+        losses = []
         for batches in zip(*arrays, strict=True):
             # Neither call waits for the device, so the next copy overlaps these steps.
             state, loss = steps(state, jax.device_put(list(batches)))
             losses.append(loss)
-        mean = float(np.mean(jax.device_get(losses)))
-        print(json.dumps({"seconds": time.perf_counter() - start, "loss": mean}), flush=True)
+            if epochs.first_step_at is None:
+                loss.block_until_ready()
+                epochs.end_first_step()
+        epochs.end(float(np.mean(jax.device_get(losses))))
 
 
 if __name__ == "__main__":

@@ -1,14 +1,28 @@
 """Usage: train_keras WORKLOAD DATA [--xla]. Trains for ever, printing each epoch as JSON."""
 
-import json
 import sys
-import time
+from typing import Any
 
 import keras
 import numpy as np
 
+from tools.bench.epochs import Epochs
 from tools.bench.keras_models import compiled_model
 from tools.bench.workloads import WORKLOADS
+
+
+def watch_first_step(model: keras.Model, epochs: Epochs) -> None:
+    """A callback for batches would slow every step down."""
+    train = model.train_function
+
+    def train_once(*arguments: Any) -> Any:
+        model.train_function = train
+        outputs = train(*arguments)
+        np.asarray(keras.tree.flatten(outputs)[0])  # Waits for it.
+        epochs.end_first_step()
+        return outputs
+
+    model.train_function = train_once
 
 
 def main(name: str, data: str, *flags: str) -> None:
@@ -19,16 +33,12 @@ def main(name: str, data: str, *flags: str) -> None:
         steps_per_execution=workload.steps_per_execution,
         jit_compile=True if "--xla" in flags else "auto",
     )
-    start = 0.0
-
-    def begin(epoch: int, logs: dict[str, float]) -> None:
-        nonlocal start
-        start = time.perf_counter()
-
-    def end(epoch: int, logs: dict[str, float]) -> None:
-        loss = float(logs["loss"])
-        print(json.dumps({"seconds": time.perf_counter() - start, "loss": loss}), flush=True)
-
+    epochs = Epochs()
+    callback = keras.callbacks.LambdaCallback(
+        on_train_begin=lambda logs: watch_first_step(model, epochs),
+        on_epoch_begin=lambda epoch, logs: epochs.begin(),
+        on_epoch_end=lambda epoch, logs: epochs.end(float(logs["loss"])),
+    )
     arrays = np.load(data)
     inputs = [arrays[name] for name in workload.inputs]
     model.fit(
@@ -38,7 +48,7 @@ def main(name: str, data: str, *flags: str) -> None:
         epochs=sys.maxsize,
         shuffle=False,
         verbose=0,
-        callbacks=[keras.callbacks.LambdaCallback(on_epoch_begin=begin, on_epoch_end=end)],
+        callbacks=[callback],
     )
 
 

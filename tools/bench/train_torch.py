@@ -1,14 +1,13 @@
 """Trains a workload in PyTorch for ever, printing each epoch as JSON."""
 
 import argparse
-import json
-import time
 from collections.abc import Callable
 
 import numpy as np
 import torch
 from torch.nn import functional
 
+from tools.bench.epochs import Epochs
 from tools.bench.torch_models import build_model
 from tools.bench.workloads import PRECISIONS, WORKLOADS, Workload
 
@@ -104,12 +103,16 @@ def main() -> None:
 
     batches = load_batches(workload, arguments.data, arguments.device)
     step = make_step(workload, arguments)
+    epochs = Epochs()
     while True:
-        start, total = time.perf_counter(), torch.zeros((), device=arguments.device)
+        epochs.begin()
+        total = torch.zeros((), device=arguments.device)
         for batch in batches:
             total += step(*batch)
-        loss = total.item() / len(batches)  # The epoch's one wait for the device.
-        print(json.dumps({"seconds": time.perf_counter() - start, "loss": loss}), flush=True)
+            if epochs.first_step_at is None:
+                total.item()
+                epochs.end_first_step()
+        epochs.end(total.item() / len(batches))  # The epoch's one wait for the device.
 
 
 if __name__ == "__main__":

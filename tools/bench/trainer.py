@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import IO, cast
 
 EPOCH_TIMEOUT_SECONDS = 1800.0
+# Beside an epoch this long, cold caches and the delay of a signal are nothing.
+LONG_EPOCH_SECONDS = 1.0
 
 
 class ContestantError(Exception):
@@ -33,13 +35,17 @@ def exit_on_signals() -> None:
 
 
 class Trainer:
-    """Runs a command that prints {"seconds": ..., "loss": ...} after each epoch, without end."""
+    """Runs a command that prints {"seconds": ..., "loss": ...} after each epoch, without end.
+
+    It may add "first_step_at": when its first step ended, by `time.monotonic`.
+    """
 
     def __init__(self, command: Sequence[str], env: Mapping[str, str], log: Path) -> None:
         self.log = log
         self.patience = EPOCH_TIMEOUT_SECONDS  # For the next epoch.
         self.losses: list[float] = []
-        self._launched = time.monotonic()
+        self.first_step_seconds: float | None = None
+        self._launched = self._paused = time.monotonic()
         with log.open("a") as errors:
             self._process = subprocess.Popen(
                 command,
@@ -56,20 +62,21 @@ class Trainer:
         """Readable when an epoch, or the process, has ended."""
         return self._output.fileno()
 
-    def warm_up(self) -> float:
-        """Waits for the first epoch and pauses. Returns the seconds since the launch."""
+    def warm_up(self) -> None:
+        """Waits for the first epoch and pauses."""
         self._read_epoch()
-        seconds = time.monotonic() - self._launched
         self._pause()
-        return seconds
 
     def take_turn(self, seconds: float) -> list[float]:
         """Runs for at least this long, and returns the times of the whole epochs: one or more."""
-        deadline = time.monotonic() + seconds
+        start = time.monotonic()
         self._signal(signal.SIGCONT)
-        self._read_epoch()  # Its clock ran through the pause, and its caches were cold.
-        epochs = [self._read_epoch()]
-        while time.monotonic() < deadline:
+        # This epoch's own clock ran through the pause. Ours will do if it had only just begun.
+        whole = self._read_epoch() - (start - self._paused)
+        rest = time.monotonic() - start
+        counts = rest >= LONG_EPOCH_SECONDS and whole < 1.02 * rest
+        epochs = [rest if counts else self._read_epoch()]
+        while time.monotonic() < start + seconds:
             epochs.append(self._read_epoch())
         self._pause()
         return epochs
@@ -92,6 +99,7 @@ class Trainer:
 
     def _pause(self) -> None:
         self._signal(signal.SIGSTOP)
+        self._paused = time.monotonic()
         os.waitid(os.P_PID, self._process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
         # With these read, the next line is the epoch that the pause cut in two.
         while self._has_output(0):
@@ -109,6 +117,8 @@ class Trainer:
         try:
             epoch = json.loads(line)
             seconds, loss = float(epoch["seconds"]), float(epoch["loss"])
+            if "first_step_at" in epoch:
+                self.first_step_seconds = epoch["first_step_at"] - self._launched
         except (ValueError, KeyError, TypeError):
             raise failure(f"printed {line!r} for an epoch", self.log) from None
         if not math.isfinite(loss):

@@ -55,9 +55,9 @@ WORKLOADS = {
         Workload(
             "resnet20", (32, 32, 3), 10, 64, 4, "SGD", {"learning_rate": 1e-2, "momentum": 0.9}
         ),
-        Workload("mobilenetv2", (96, 96, 3), 10, 16, 4),
+        Workload("mobilenetv2", (96, 96, 3), 10, 16, 2),
         Workload(
-            "resnet50", (224, 224, 3), 1000, 8, 2, "SGD", {"learning_rate": 1e-3, "momentum": 0.9}
+            "resnet50", (224, 224, 3), 1000, 8, 1, "SGD", {"learning_rate": 1e-3, "momentum": 0.9}
         ),
         Workload("bilstm", (200,), 2, 32, 4, tables={"tokens": 20_000}),
         Workload(
@@ -75,4 +75,4 @@ WORKLOADS = {
     ]
 }
 
-DEFAULT_WORKLOADS = ["tabular", "mlp", "convnet"]
+DEFAULT_WORKLOADS = [name for name, workload in WORKLOADS.items() if name == workload.model]

@@ -20,7 +20,7 @@ TURN_SECONDS = 0.3
 # Of the time that is left, what is kept for the turns if a peer is slow to compile.
 SHARE_FOR_TURNS = 0.25
 CAVEAT = (
-    "All contestants started at once, so the first epoch's time says little, and the peers "
+    "All contestants started at once, so the first step's time says little, and the peers "
     "tuned their kernels on a shared GPU. The timed turns came one at a time."
 )
 
