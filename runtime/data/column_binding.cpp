@@ -72,8 +72,21 @@ std::string describeElement(const Array &array, int64_t index, std::string_view 
                                              : std::format("{}", value));
 }
 
+/// It has no early exit, so that it is vectorized.
+bool fitsInFloat(const Array &array) {
+  return dispatch(array.type, [&]<typename T>(T) {
+    const char *elements = array.elements.data();
+    int misfits = 0;
+    for (int64_t i = 0, count = abi::elementCount(array.shape); i < count; ++i) {
+      auto value = static_cast<std::common_type_t<T, float>>(loadElement<T>(elements, i));
+      misfits |= std::abs(value) <= std::numeric_limits<float>::max() ? 0 : 1;
+    }
+    return misfits == 0;
+  });
+}
+
 void checkFinite(const Array &array) {
-  if (isInteger(array.type))
+  if (isInteger(array.type) || fitsInFloat(array))
     return;
   auto isFloat = [](double value) { return std::abs(value) <= std::numeric_limits<float>::max(); };
   if (auto bad = findBad(array, isFloat))

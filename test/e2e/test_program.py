@@ -235,3 +235,13 @@ def test_a_write_that_fails_keeps_the_earlier_file(classifier, data, tmp_path, c
 def test_help_shows_an_example(classifier, command):
     example = classifier(*command.split(), "--help").stdout.split("EXAMPLE:\n")[1]
     assert f"{classifier.path} {command or 'train'} --data " in example
+
+
+@pytest.mark.parametrize(
+    ("env", "spins"),
+    [({}, "4000"), ({"GOMP_SPINCOUNT": "7"}, "7"), ({"OMP_WAIT_POLICY": "passive"}, "0")],
+)
+def test_idle_threads_spin_briefly_unless_the_user_chooses(classifier, env, spins):
+    command, env = [classifier.path, "--help"], {"OMP_DISPLAY_ENV": "verbose", **env}
+    process = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
+    assert f"GOMP_SPINCOUNT = '{spins}'" in process.stderr

@@ -3,17 +3,12 @@
 #include "tools/program/arguments.h"
 #include "tools/program/commands.h"
 #include "tools/program/interruption.h"
-#include "tools/program/spin_limit.h"
 
 #include <cstdlib>
 #include <iostream>
 
 /// Defined by the model's object file.
 extern "C" const mlc_model_image mlc_image;
-
-/// The loader calls this before it starts any library.
-[[gnu::section(".preinit_array"), gnu::used]] static const auto kBeforeLibraries =
-    &mlc::program::limitSpinning;
 
 int main(int argc, char **argv) {
   using namespace mlc::program;
