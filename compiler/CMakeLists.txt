@@ -45,8 +45,11 @@ add_library(mlc_compiler STATIC
   lowering/sparsify.cpp
   lowering/split_reductions.cpp
   memory/arena.cpp
+  memory/dataflow.cpp
+  memory/eviction.cpp
   memory/fixed_offsets.cpp
   memory/lifetimes.cpp
+  memory/limit.cpp
   memory/places.cpp
   memory/plan_memory.cpp
   memory/recompute.cpp

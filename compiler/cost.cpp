@@ -1,6 +1,7 @@
 #include "compiler/cost.h"
 
 #include "compiler/codegen/schedule.h"
+#include "compiler/memory/limit.h"
 #include "runtime/abi/model.h"
 
 using namespace mlir;
@@ -61,8 +62,13 @@ Cost measureCost(ModuleOp planned) {
             .arenaBytes = planned->getAttrOfType<IntegerAttr>(exec::kArenaBytes).getInt(),
             .stateBytes = planned->getAttrOfType<IntegerAttr>(exec::kStateBytes).getInt()};
   Operation *step = symbols.lookup(abi::entry::kTrainStep);
-  step->walk([&](exec::LaunchOp) { ++cost.trainStepKernels; });
-  step->walk([&](exec::LibraryOp) { ++cost.trainStepLibraryCalls; });
+  step->walk([&](exec::LaunchOp op) { cost.trainStepKernels += timesRun(op); });
+  step->walk([&](exec::LibraryOp op) { cost.trainStepLibraryCalls += timesRun(op); });
+  step->walk([&](exec::CopyOp op) { cost.trainStepCopies += timesRun(op); });
+  step->walk([&](Operation *op) {
+    if (op->hasAttr(kRecomputed))
+      cost.trainStepRepeats += timesRun(op);
+  });
   step->walk([&](exec::StartOp start) { cost.exchanges.push_back(describe(start)); });
   return cost;
 }

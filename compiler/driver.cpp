@@ -3,6 +3,7 @@
 #include "compiler/codegen/gpu/ptx.h"
 #include "compiler/codegen/object.h"
 #include "compiler/link/linker.h"
+#include "compiler/memory/limit.h"
 #include "compiler/passes.h"
 #include "compiler/pipeline.h"
 
@@ -75,6 +76,7 @@ Compilation::~Compilation() = default;
 
 void Compilation::plan() {
   impl->run([&](PassManager &passes) { buildPlanPipeline(passes, impl->options); });
+  checkMemoryLimit(impl->module, impl->options);
 }
 
 Cost Compilation::cost() const { return measureCost(impl->module); }

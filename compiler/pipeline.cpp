@@ -80,9 +80,12 @@ void buildPlanPipeline(OpPassManager &module, const TargetOptions &options) {
   module.addPass(createFuse());
   if (onGpu)
     module.addPass(createCombineLaunches());
+  module.addPass(createShortenLifetimes());
+  int64_t alignment = onGpu ? abi::kGpuAlignment : abi::kAlignment;
+  if (options.memoryLimit > 0)
+    module.addPass(createRecompute({options.memoryLimit, alignment}));
   constexpr int64_t kGpuSlack = 24;
-  module.addPass(createPlanMemory({.alignment = onGpu ? abi::kGpuAlignment : abi::kAlignment,
-                                   .slack = onGpu && options.memoryLimit == 0 ? kGpuSlack : 0}));
+  module.addPass(createPlanMemory({.alignment = alignment, .slack = onGpu ? kGpuSlack : 0}));
 }
 
 void buildCpuKernelPipeline(OpPassManager &module, const VectorUnit &unit) {

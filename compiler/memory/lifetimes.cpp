@@ -1,6 +1,8 @@
 #include "compiler/memory/lifetimes.h"
 
-#include "dialects/dist/ops.h"
+#include "dialects/exec/ops.h"
+
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 
@@ -24,6 +26,8 @@ Lifetimes::Lifetimes(func::FuncOp function) {
       return;
     for (Value operand : op->getOperands()) {
       Value owner = ownerOf(operand);
+      if (isa<nn::AssignOp, func::ReturnOp>(op))
+        delivered.insert(owner);
       Operation *user = homeOf(owner)->findAncestorOpInBlock(*op);
       if (isa<nn::AssignOp>(op))
         user = function;
@@ -41,6 +45,18 @@ Lifetimes::Lifetimes(func::FuncOp function) {
 
 int64_t Lifetimes::endOf(Operation *op) const {
   return timeOf(op->getNumRegions() == 0 ? op : op->getRegion(0).front().getTerminator());
+}
+
+int64_t Lifetimes::arenaBytesOf(Value value) const {
+  bool isMade = isa_and_nonnull<exec::LaunchOp, exec::LibraryOp, nn::ScanOp, dist::StartOp>(
+      value.getDefiningOp());
+  return isMade && !delivered.contains(value) ? nn::byteSize(value.getType()) : 0;
+}
+
+SmallVector<Value> valuesReadBy(Operation *op) {
+  SetVector<Value> values(llvm::from_range, op->getOperands());
+  getUsedValuesDefinedAbove(op->getRegions(), values);
+  return SmallVector<Value>(values.getArrayRef());
 }
 
 } // namespace mlc

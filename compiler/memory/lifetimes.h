@@ -26,12 +26,18 @@ public:
   int64_t useBeforeLast(mlir::Value value) const {
     return earlierUses.lookup_or(ownerOf(value), INT64_MIN);
   }
+  /// 0 unless `value` owns memory, and is bound for neither a variable nor a result.
+  int64_t arenaBytesOf(mlir::Value value) const;
 
 private:
   llvm::DenseMap<mlir::Operation *, int64_t> times;
   llvm::DenseMap<mlir::Value, mlir::Value> owners;
   llvm::DenseMap<mlir::StringAttr, mlir::Value> reads;
   llvm::DenseMap<mlir::Value, int64_t> lastUses, earlierUses;
+  llvm::DenseSet<mlir::Value> delivered;
 };
+
+/// The operands of `op`, and all that its body takes from around it.
+llvm::SmallVector<mlir::Value> valuesReadBy(mlir::Operation *op);
 
 } // namespace mlc

@@ -1,3 +1,4 @@
+#include "compiler/memory/limit.h"
 #include "compiler/memory/places.h"
 #include "compiler/passes.h"
 
@@ -109,13 +110,16 @@ struct PlanMemory : impl::PlanMemoryBase<PlanMemory> {
     FixedOffsets fixed(module, alignment);
     record(fixed);
     SymbolTable symbols(module);
+    auto limit = cast_or_null<IntegerAttr>(module->removeAttr(kArenaLimit));
     int64_t arenaBytes = 0;
     for (func::FuncOp function : module.getOps<func::FuncOp>()) {
       if (exec::isKernel(function))
         continue;
       if (failed(checkAssignments(function)))
         return signalPassFailure();
-      Places places(function, fixed, symbols, slack);
+      bool lacksRoom = limit && slack > 0 &&
+                       Places(function, fixed, symbols, slack).arenaBytes() > limit.getInt();
+      Places places(function, fixed, symbols, lacksRoom ? 0 : slack.getValue());
       arenaBytes = std::max(arenaBytes, places.arenaBytes());
       Region tensors;
       tensors.takeBody(function.getBody());

@@ -198,7 +198,8 @@ def test_the_cache_follows_the_content_and_the_flags(mlc, model, cached):
     mlc(*TRAIN, "--optimizer", "sgd")
     model.write_text(json.dumps(one_dense(activation="softmax", use_bias=False)))
     mlc(*TRAIN)
-    assert len(cached()) == 3
+    mlc(*TRAIN, "--memory-limit", "1G")
+    assert len(cached()) == 4
 
 
 def test_the_cache_is_bounded(mlc, model, cached, tmp_path):

@@ -15,12 +15,6 @@ namespace {
 constexpr int64_t kMaxReplicas = 4096;
 constexpr double kMaxBucketMiB = 1 << 20;
 
-/// Refuses by name what a script may ask for and this release cannot do.
-void addUnavailableFlags(CLI::App &command) {
-  auto refuse = [](int64_t) { throw InputError("--memory-limit is not supported yet"); };
-  command.add_flag_function("--memory-limit", refuse)->trigger_on_parse()->group("");
-}
-
 /// They take effect in the order in which they stand.
 void addFreezingFlags(CLI::App &command, std::vector<frontend::Freezing> &flags) {
   auto add = [&](const char *flag, bool trainable, const char *help) {
@@ -114,7 +108,12 @@ CLI::App &addCommand(CLI::App &app, Request &request, const std::string &name,
   command.add_flag(
       "--local-batch-norm", request.target.localBatchNorm,
       "Normalize by each replica's own rows: less exchange, but results depend on --replicas");
-  addUnavailableFlags(command);
+  command
+      .add_option_function<std::string>(
+          "--memory-limit",
+          [&](auto &text) { request.target.memoryLimit = parseMemoryLimit(text); },
+          "Recompute activations until a replica's planned memory fits, such as 512M or 1.5GiB")
+      ->type_name("SIZE");
   return command;
 }
 

@@ -47,8 +47,15 @@ void printTable(const std::vector<Row> &rows) {
     }
 }
 
-std::string counted(int64_t count, const std::string &noun) {
-  return grouped(count) + " " + noun + (count == 1 ? "" : "s");
+std::string counted(int64_t count, const std::string &noun, const char *plural = nullptr) {
+  return grouped(count) + " " + (count == 1 ? noun : plural ? plural : noun + "s");
+}
+
+std::string describeLaunches(const Cost &cost) {
+  int64_t all = cost.trainStepKernels + cost.trainStepLibraryCalls + cost.trainStepCopies;
+  return counted(all, "launch", "launches") + " (" + counted(cost.trainStepKernels, "kernel") +
+         ", " + counted(cost.trainStepLibraryCalls, "library call") + ", " +
+         counted(cost.trainStepCopies, "copy", "copies") + ")";
 }
 
 /// The rows of a full batch on each replica, such as "3 with 9 rows, 1 with 5 rows".
@@ -114,11 +121,13 @@ void summarize(Request request) {
     std::cout << "\nReplicas:       " << describeShards(request.target) << "\n\nFor each replica";
   std::cout << "\nPrediction:     " << flops(cost.predictFlops) << " a batch"
             << "\nTraining step:  " << flops(cost.trainStepFlops) << ", in "
-            << cost.trainStepKernels << " kernels and " << cost.trainStepLibraryCalls
-            << " library calls"
+            << describeLaunches(cost)
             << "\nPlanned memory: " << bytes(cost.stateBytes + cost.arenaBytes) << " ("
             << bytes(cost.stateBytes) << " of weights and optimizer state, "
             << bytes(cost.arenaBytes) << " of scratch)\n";
+  if (request.target.memoryLimit > 0)
+    std::cout << "Memory limit:   " << bytes(request.target.memoryLimit) << ", met by repeating "
+              << counted(cost.trainStepRepeats, "launch", "launches") << " of the step\n";
   if (isReplicated)
     printExchanges(cost);
 }

@@ -5,7 +5,9 @@
 #include "runtime/support/text.h"
 
 #include <charconv>
+#include <cmath>
 #include <format>
+#include <regex>
 
 namespace mlc::cli {
 namespace {
@@ -61,6 +63,26 @@ int parseGpuArch(std::string_view text) {
     throw InputError(std::format("--gpu-arch {} is too old; mlc needs sm_{} (the T4) or later",
                                  text, abi::kOldestGpu));
   return arch;
+}
+
+int64_t parseMemoryLimit(std::string_view text) {
+  static const std::regex kSize(R"((\d+\.?\d*|\.\d+) ?(?:([kmgt])(i?b?)|b?))");
+  constexpr size_t kMaxLength = 40;
+  constexpr double kMaxBytes = 0x1p50;
+  std::string lower = toLower(text);
+  std::smatch parts;
+  double bytes = 0;
+  if (lower.size() <= kMaxLength && std::regex_match(lower, parts, kSize)) {
+    std::from_chars(lower.data(), lower.data() + parts.length(1), bytes);
+    if (parts[2].matched)
+      bytes *=
+          std::pow(parts[3] == "b" ? 1000 : 1024, std::string_view("kmgt").find(parts.str(2)) + 1);
+  }
+  if (bytes < 1 || bytes > kMaxBytes)
+    throw InputError(std::format("--memory-limit takes a size such as 512M, 1.5GiB or 2GB, from 1 "
+                                 "byte to 1024TiB, not '{}'",
+                                 text));
+  return std::llround(bytes);
 }
 
 void settleTargetFlags(Request &request) {
