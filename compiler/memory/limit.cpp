@@ -9,8 +9,10 @@ namespace mlc {
 
 /// Rounded up, and spelt as the flag takes it.
 static std::string asSize(int64_t bytes) {
-  if (bytes >= 100 << 20)
-    return std::format("{}MiB", llvm::divideCeil(bytes, 1 << 20));
+  if (bytes >= 10 << 20) {
+    uint64_t tenths = llvm::divideCeil(10 * bytes, 1 << 20);
+    return std::format("{}.{}MiB", tenths / 10, tenths % 10);
+  }
   if (bytes >= 10 << 10)
     return std::format("{}KiB", llvm::divideCeil(bytes, 1 << 10));
   return std::format("{}B", bytes);
