@@ -56,10 +56,20 @@ target_compile_options(mlc_cuda_headers INTERFACE ${cuda_includes})
 # mlc_add_ptx(TARGET FILE.cpp) compiles freestanding C++ for the GPU. TARGET's sources then get its
 # PTX as a string literal from `#include "FOLDER/FILE.ptx.inc"`. Tests check that ptxas
 # assembles it for each generation of GPUs without spilling registers.
+# With DEPTH N the file is compiled with that as MLC_DEPTH, into FILE_N.ptx.inc. REGISTERS N limits
+# those of a thread, so that more blocks run at once.
 function(mlc_add_ptx target source)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "DEPTH;REGISTERS" "")
   cmake_path(ABSOLUTE_PATH source)
   cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE relative)
   cmake_path(REPLACE_EXTENSION relative .ptx)
+  if(arg_DEPTH)
+    string(REGEX REPLACE "\\.ptx$" _${arg_DEPTH}.ptx relative ${relative})
+    list(APPEND ptx_options -DMLC_DEPTH=${arg_DEPTH})
+  endif()
+  if(arg_REGISTERS)
+    list(APPEND ptx_options "SHELL:-Xclang -default-function-attr -Xclang nvvm.maxnreg=${arg_REGISTERS}")
+  endif()
   set(ptx ${PROJECT_BINARY_DIR}/generated/${relative})
   string(MAKE_C_IDENTIFIER ${relative} name)
 
@@ -68,7 +78,7 @@ function(mlc_add_ptx target source)
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF CXX_COMPILER_LAUNCHER "")
   target_compile_options(${name} PRIVATE --no-default-config --target=nvptx64-nvidia-cuda
     -march=sm_75 --cuda-feature=+ptx70 -ffreestanding -nogpulib -fno-exceptions -ffp-contract=off
-    -Wno-unused-command-line-argument -O2 -S)
+    -Wno-unused-command-line-argument -O2 -S ${ptx_options})
   add_custom_command(OUTPUT ${ptx} ${ptx}.inc DEPENDS ${name} $<TARGET_OBJECTS:${name}>
     COMMAND ${CMAKE_COMMAND} -DINPUT=$<TARGET_OBJECTS:${name}> -DOUTPUT=${ptx}
             -P ${PROJECT_SOURCE_DIR}/cmake/embed_ptx.cmake

@@ -5,6 +5,9 @@ add_library(mlc_cpu_kernels STATIC
   rows.cpp)
 target_link_libraries(mlc_cpu_kernels PRIVATE mlc_device DNNL::dnnl)
 mlc_add_simd_sources(mlc_cpu_kernels
+  attention/blocks.cpp
+  attention/forward.cpp
+  attention/gradient.cpp
   products/as_product.cpp
   products/blocks.cpp
   products/patches.cpp

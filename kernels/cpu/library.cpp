@@ -1,5 +1,6 @@
 #include "kernels/cpu/library.h"
 
+#include "kernels/cpu/attention/plans.h"
 #include "kernels/cpu/builds.h"
 #include "kernels/cpu/products/plans.h"
 #include "kernels/cpu/rows.h"
@@ -18,6 +19,8 @@ public:
     case Conv:
     case ConvInputGrad:
     case ConvFilterGrad: return MLC_BUILD_FOR(call, planProductOrConvolution)(call);
+    case Attention: return MLC_BUILD_FOR(call, planAttention)(call);
+    case AttentionGrad: return MLC_BUILD_FOR(call, planAttentionGrad)(call);
     case MergeRows:
     case PutRows: return planRows(call);
     default: throw std::logic_error("the CPU's library has no such routine");

@@ -1,5 +1,6 @@
 #include "kernels/cuda/library.h"
 
+#include "kernels/cuda/attention.h"
 #include "kernels/cuda/convolution.h"
 #include "kernels/cuda/filter_grad.h"
 #include "kernels/cuda/matmul.h"
@@ -16,6 +17,8 @@ public:
   std::unique_ptr<Plan> plan(const abi::LibraryCall &call) override {
     if (call.isOnRows())
       return started(rows, createRowLibrary).plan(call);
+    if (call.attends())
+      return started(attentions, createAttentionLibrary).plan(call);
     if (call.kind == abi::LibraryCall::Kind::Matmul)
       return started(matmuls, createMatmulLibrary).plan(call);
     if (isLongFilterGrad(call))
@@ -34,7 +37,7 @@ private:
   }
 
   CUstream stream;
-  Family rows, matmuls, filterGrads, convolutions;
+  Family attentions, rows, matmuls, filterGrads, convolutions;
 };
 
 } // namespace

@@ -46,7 +46,7 @@ std::vector<GpuInfo> chooseGpus(const abi::Schedule &schedule, const DeviceOptio
 std::string openLibraries(const abi::Schedule &schedule, size_t gpus) {
   std::set<Component> needed = {Component::Driver};
   for (const abi::LibraryCall &call : schedule.libraryCalls) {
-    if (call.isOnRows())
+    if (call.isOnRows() || call.attends())
       continue;
     // cuDNN opens it too, but by its bare name, and so finds only one that is open or beside it.
     needed.insert(Component::CublasLt);

@@ -1,0 +1,1 @@
+mlc_unit_test(cpu_attention_test SOURCES attention_test.cpp LIBRARIES mlc_cpu_kernels mlc_device)
