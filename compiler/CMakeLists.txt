@@ -6,6 +6,7 @@ add_library(mlc_compiler STATIC
   autodiff/reduction_rules.cpp
   autodiff/scan_rule.cpp
   autodiff/shape_rules.cpp
+  codegen/attention_call.cpp
   codegen/cpu/lower_to_llvm.cpp
   codegen/cpu/target.cpp
   codegen/cpu/tiling.cpp

@@ -20,7 +20,15 @@ static int64_t productsOf(nn::EinsumOp einsum) {
   return count;
 }
 
+/// Those of the decomposition. The routines skip some, and find the scores a second time.
+static int64_t productsOf(const abi::Attention &call, bool isGradient) {
+  int64_t scores = call.rows * call.heads * call.queries * call.keys;
+  return scores * (call.depth + call.valueDepth) * (isGradient ? 2 : 1);
+}
+
 static int64_t productsOf(exec::LibraryOp op) {
+  if (auto attention = dyn_cast<exec::AttentionAttr>(op.getRoutine()))
+    return productsOf(toLibraryCall(op).attention, attention.getGradient());
   if (!op.multiplies())
     return 0;
   abi::LibraryCall call = toLibraryCall(op);

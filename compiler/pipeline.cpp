@@ -27,6 +27,7 @@ void buildReplicationPipeline(OpPassManager &module, const TargetOptions &option
   bool isReplicated = options.replicas > 1;
   if (isReplicated && options.localBatchNorm)
     functions.addPass(createLocalizeMoments());
+  functions.addPass(createMergeProducts({options.rowsPerReplica()}));
   functions.addPass(createDifferentiate());
   functions.addPass(createDecompose());
   addCleanup(functions);
@@ -59,12 +60,14 @@ void buildPlanPipeline(OpPassManager &module, const TargetOptions &options) {
   // vector
   // is bound by memory, and as a kernel it can share its launch.
   constexpr CallLibrariesOptions kGpuCalls{.minProducts = 1 << 10, .vectors = false};
+  constexpr CallAttentionOptions kGpuAttention{.maxDepth = 128};
   bool onGpu = options.target == Target::Cuda;
 
   buildReplicationPipeline(module, options);
   OpPassManager &padded = module.nest<func::FuncOp>();
   padded.addPass(createPadBatch({options.rowsPerReplica()}));
   padded.addPass(createSparsify());
+  padded.addPass(createCallAttention(onGpu ? kGpuAttention : CallAttentionOptions()));
   padded.addPass(createCallLibraries(onGpu ? kGpuCalls : CallLibrariesOptions()));
   if (onGpu)
     addGpuLibraryPasses(module, options.precision);

@@ -65,7 +65,18 @@ static void attachWindowRules(MLIRContext &context) {
   });
 }
 
+static void differentiateAttention(AttentionOp op, Backward &b) {
+  auto gradient = b.builder.create<AttentionGradOp>(
+      op.getInputs().getTypes(), op.getInputs(), op.getMask(), op.getKept(), op.getRows(),
+      op.getScale(), op.getGain(), op.getCausal(), op.getAdditive(), op.getOutput(),
+      op.getStatistics(), b.gradientOrZeros(op.getOutput()).value());
+  for (auto [input, inputGrad] : llvm::zip_equal(op.getInputs(), gradient.getResults()))
+    b.add(input, [&] { return b(inputGrad); });
+}
+
 static void attachCompositeRules(MLIRContext &context) {
+  attachRule<AttentionOp>(
+      context, [](AttentionOp op, Tensor, Backward &b) { differentiateAttention(op, b); });
   attachRule<MomentsOp>(context, [](MomentsOp op, Tensor, Backward &b) {
     Tensor x = b(op.getInput());
     auto spread = [&](Tensor statistic) { return unreduce(statistic, x, op.getAxes()); };

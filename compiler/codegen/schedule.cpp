@@ -1,5 +1,6 @@
 #include "compiler/codegen/schedule.h"
 
+#include "compiler/codegen/attention_call.h"
 #include "dialects/exec/ops.h"
 #include "dialects/nn/shape.h"
 
@@ -29,6 +30,8 @@ static LibraryCall describeRoutine(exec::LibraryOp op) {
             .shapes = {{b, m, k}, {b, k, n}, {b, m, n}},
             .strides = {matmul.getLhs().vec(), matmul.getRhs().vec(), matmul.getResult().vec()}};
   }
+  if (auto attention = dyn_cast<exec::AttentionAttr>(op.getRoutine()))
+    return describeAttention(op, attention);
   auto shape = [&](unsigned operand) {
     return cast<ShapedType>(op.getOperand(operand).getType()).getShape().vec();
   };

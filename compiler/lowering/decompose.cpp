@@ -27,7 +27,9 @@ struct DecomposeRecurrences : impl::DecomposeRecurrencesBase<DecomposeRecurrence
 
 struct Decompose : impl::DecomposeBase<Decompose> {
   void runOnOperation() override {
-    decomposeIf(getOperation(), [](mlir::Operation *op) { return !recurs(op); });
+    decomposeIf(getOperation(), [](mlir::Operation *op) {
+      return !recurs(op) && !mlir::isa<nn::AttentionOp, nn::AttentionGradOp>(op);
+    });
     mlir::IRRewriter rewriter(&getContext());
     getOperation().walk([&](nn::StopGradientOp op) { rewriter.replaceOp(op, op.getInput()); });
   }

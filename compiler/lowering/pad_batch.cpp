@@ -60,6 +60,19 @@ public:
     zeroed.insert_range(ValueRange{op.getProjectedGrad(), op.getSumsGrad(), op.getBiasGrads()});
   }
 
+  /// Attention skips invalid rows and writes the zeros itself. Earlier replicas have `earlier`
+  /// rows.
+  template <typename Op>
+  void countValidRows(Op op, function_ref<nn::Tensor(nn::Builder &)> earlier) {
+    int64_t length = nn::shapeOf(op.getOutput()).front();
+    if (!nn::isBatch(length))
+      return;
+    nn::Builder builder(op.getLoc(), op);
+    nn::Tensor own = nn::Tensor(builder, validRows) - earlier(builder);
+    op.getRowsMutable().assign((own * static_cast<double>(-length)).value());
+    zeroed.insert_range(op->getResults());
+  }
+
 private:
   Value mask(nn::Builder &builder, Value value, TypedAttr identity) {
     nn::Shape shape = nn::shapeOf(value);
@@ -132,13 +145,20 @@ struct PadBatch : impl::PadBatchBase<PadBatch> {
     op.erase();
   }
 
-  static void maskInvalidRows(func::FuncOp function, Value validRows) {
+  void maskInvalidRows(func::FuncOp function, Value validRows) const {
     SmallVector<Operation *> combining;
     function.walk([&](Operation *op) {
       if (combinesRows(op))
         combining.push_back(op);
     });
     RowMasker masker(validRows);
+    auto earlier = [&](nn::Builder &builder) {
+      if (dist::replicasOf(function) == 1)
+        return nn::fill(builder, {}, 0, builder.getI32Type());
+      return nn::Tensor(builder, builder.create<dist::ReplicaOp>()) * static_cast<double>(rows);
+    };
+    function.walk([&](nn::AttentionOp op) { masker.countValidRows(op, earlier); });
+    function.walk([&](nn::AttentionGradOp op) { masker.countValidRows(op, earlier); });
     function.walk([&](nn::RecurGradOp op) { masker.skipInvalidRows(op); });
     for (Operation *op : combining)
       if (!isa<nn::ReduceOp>(op))

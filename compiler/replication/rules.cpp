@@ -65,7 +65,7 @@ void attachReplicationRules(MLIRContext &context) {
   attach<Linear::InAll, AddOp, SubOp, NegOp, SelectOp, BroadcastOp, ReshapeOp, TransposeOp, SliceOp,
          PadOp, ConcatOp, ReverseOp, ReduceOp, SumPoolOp>(context);
   attach<Linear::InAnyOne, MulOp, EinsumOp, ConvOp, ConvInputGradOp, ConvFilterGradOp>(context);
-  attach<Linear::No, RecurOp, RecurGradOp>(context);
+  attach<Linear::No, AttentionOp, AttentionGradOp, RecurOp, RecurGradOp>(context);
   attach<Linear::InFirst, DivOp, GatherOp, TakeOp, UnpoolOp>(context);
   attach<Linear::No, FillOp, ConstantOp, IotaOp, RowsOp, ReadOp, MaxOp, MinOp, PowOp, AndOp, OrOp,
          AbsOp, FloorOp, SqrtOp, RsqrtOp, ExpOp, Expm1Op, LogOp, Log1pOp, SinOp, CosOp, TanhOp,

@@ -147,3 +147,33 @@ def test_initial_weights_have_keras_s_fans(compile_model, tmp_path):
     compile_model(model).train(data, "--save-weights", saved)
     model.load_weights(saved)
     assert [weight.std() for weight in model.get_weights()] == pytest.approx(expected, rel=0.05)
+
+
+@pytest.mark.filterwarnings("ignore:.*does not support masking")
+def test_sequences_long_enough_for_the_routines(compare, random):
+    first, second = keras.Input((9,), name="first"), keras.Input((70,), name="second")
+    x, image = keras.Input((12, 6)), keras.Input((3, 4, 2))
+
+    def embedded(ids):
+        return layers.Embedding(7, 4, "random_normal", mask_zero=True)(ids)
+
+    def cross(layer, **arguments):
+        return layer(embedded(first), embedded(second), **arguments)
+
+    attention = layers.MultiHeadAttention
+    query, key = (layers.Reshape((12, -1, 3))(layers.Dense(units)(x)) for units in (6, 3))
+    branches = {
+        "own": attention(2, 3)(x, x),
+        "causal": attention(2, 3, value_dim=5, use_gate=True)(x, x, use_causal_mask=True),
+        "window": attention(1, 3, sliding_window=3, use_bias=False)(x, x),
+        "pixels": attention(2, 2)(image, image),
+        "padded": cross(attention(2, 2)),
+        # With any dropout, Keras gives 0 for a query without keys. This rate drops nothing.
+        "zeroed": cross(attention(2, 2, dropout=1e-12), use_causal_mask=True),
+        "grouped": cross(layers.GroupQueryAttention(2, 4, 2), use_causal_mask=True),
+        "luong": layers.Attention(True)([embedded(first), embedded(second)], use_causal_mask=True),
+        "operation": ops.dot_product_attention(query, key, key, scale=0.7, is_causal=True),
+    }
+    model = with_outputs([first, second, x, image], branches)
+    ids = {"first": padded_ids(random, 9), "second": padded_ids(random, 70)[:, ::-1]}
+    check(compare(model, replicas=(3,), **ids))

@@ -29,18 +29,48 @@ Tensor maskArgument(LayerCall &call, const std::string &keyword, Tensor fallback
   return given ? nn::notEqual(given, 0) : fallback;
 }
 
-void checkMask(const LayerCall &call, Tensor mask, Tensor x) {
-  if (nn::broadcastShapes(mask.shape(), x.shape()) != x.shape())
-    call.failOnInputs("needs a mask that broadcasts to " + nn::toString(x.shape()) +
+void checkMask(const LayerCall &call, Tensor mask, nn::ShapeRef shape) {
+  if (nn::broadcastShapes(mask.shape(), shape) != nn::Shape(shape))
+    call.failOnInputs("needs a mask that broadcasts to " + nn::toString(shape) +
                       ", but it comes to " + nn::toString(mask.shape()));
 }
 
-Tensor dropWeights(LayerCall &call, Tensor weights) {
+/// The rate of dropout, and noise of that shape unless the call drops nothing.
+static std::pair<double, Tensor> readDropout(LayerCall &call, nn::ShapeRef shape) {
   double rate = call.settings.number("dropout", 0, kFraction);
   std::optional<int64_t> seed = call.settings.seed();
-  if (!call.isTraining() || rate == 0)
-    return weights;
-  return dropOut(weights, nn::uniform(call.randomKey(seed), weights.shape()), rate);
+  bool drops = call.isTraining() && rate > 0;
+  return {rate, drops ? nn::uniform(call.randomKey(seed), shape) : Tensor()};
+}
+
+Tensor dropWeights(LayerCall &call, Tensor weights) {
+  auto [rate, noise] = readDropout(call, weights.shape());
+  return noise ? dropOut(weights, noise, rate) : weights;
+}
+
+std::optional<nn::AttentionLayout> WholeAttention::layout() const {
+  return nn::AttentionLayout::find({query.shape(), key.shape(), value.shape()}, query.dim(-2));
+}
+
+void WholeAttention::addDropout(LayerCall &call) {
+  if (auto [rate, noise] = readDropout(call, scores()); noise) {
+    options.kept = noise >= rate;
+    options.gain = rate < 1 ? 1 / (1 - rate) : 0;
+  }
+}
+
+Tensor WholeAttention::build(const LayerCall &call) const {
+  static_assert(kMaskedLogit == nn::kMaskedScore);
+  call.checkSize(scores()); // The decomposition would store them.
+  nn::AttentionOptions whole = options;
+  if (whole.mask) {
+    checkMask(call, whole.mask, scores());
+    nn::Shape shape = whole.mask.shape();
+    shape.insert(shape.begin(), 4 - shape.size(), 1);
+    shape.back() = key.dim(1);
+    whole.mask = nn::broadcastTo(whole.mask, shape);
+  }
+  return nn::attention(query, key, value, whole);
 }
 
 namespace {
@@ -55,25 +85,61 @@ Tensor sumsOfPairs(LayerCall &call, Tensor query, Tensor key) {
   return lhs + rhs;
 }
 
-Tensor luongScores(LayerCall &call, Tensor query, Tensor key) {
+/// The weighted values and the weights. `mask` is that of the values, or null.
+LayerValues weighValues(LayerCall &call, Tensor scores, Tensor value, Tensor mask) {
+  if (mask && mask.rank() < scores.rank())
+    mask = nn::expandDims(mask, -2);
+  if (call.arguments.flag("use_causal_mask", false))
+    mask = bothMasks(call, mask, stepsAhead(call, scores.dim(-2), scores.dim(-1)) <= 0);
+  if (mask) {
+    checkMask(call, mask, scores.shape());
+    scores = nn::select(mask, scores, scores + kMaskedLogit);
+  }
+  Tensor weights = dropWeights(call, nn::softmax(scores, -1));
+  return {checkedEinsum(call, "...qk,...kd->...qd", {weights, value}), weights};
+}
+
+/// The same without the weights, as a single head. Null if that does not fit the call.
+Tensor weighByProducts(LayerCall &call, Tensor query, Tensor key, Tensor value, Tensor mask) {
+  WholeAttention whole{nn::expandDims(query, -2), nn::expandDims(key, -2),
+                       nn::expandDims(value, -2)};
+  if (!whole.fits() || call.arguments.flag("return_attention_scores", false))
+    return {};
+  if (mask) {
+    mask = mask.rank() < 3 ? nn::expandDims(mask, -2) : mask;
+    checkMask(call, mask, nn::dropAxes(whole.scores(), 1));
+    whole.options.mask = nn::expandDims(mask, 1);
+  }
+  whole.options.causal = call.arguments.flag("use_causal_mask", false);
+  whole.options.additive = true;
+  whole.addDropout(call);
+  return nn::squeeze(whole.build(call), 2);
+}
+
+LayerValues luong(LayerCall &call, Tensor query, Tensor key, Tensor value, Tensor mask) {
   Tensor scale;
   if (call.settings.flag("use_scale", false))
     scale = call.weight({"scale", {}, "Ones"});
   auto scaled = [&](Tensor x) { return scale ? x * scale : x; };
-  if (call.settings.choice("score_mode", {"dot", "concat"}) == "dot")
-    return scaled(checkedEinsum(call, "...qd,...kd->...qk", {query, key}));
-  Tensor weight = call.weight({"concat_score_weight", {}, "Ones"});
-  return nn::sum(nn::tanh(scaled(sumsOfPairs(call, query, key))), -1) * weight;
+  if (call.settings.choice("score_mode", {"dot", "concat"}) == "concat") {
+    Tensor weight = call.weight({"concat_score_weight", {}, "Ones"});
+    Tensor scores = nn::sum(nn::tanh(scaled(sumsOfPairs(call, query, key))), -1) * weight;
+    return weighValues(call, scores, value, mask);
+  }
+  if (Tensor output = weighByProducts(call, scaled(query), key, value, mask))
+    return {output};
+  return weighValues(call, scaled(checkedEinsum(call, "...qd,...kd->...qk", {query, key})), value,
+                     mask);
 }
 
-Tensor bahdanauScores(LayerCall &call, Tensor query, Tensor key) {
+LayerValues bahdanau(LayerCall &call, Tensor query, Tensor key, Tensor value, Tensor mask) {
   Tensor terms = nn::tanh(sumsOfPairs(call, query, key));
   if (call.settings.flag("use_scale", true))
     terms = terms * call.weight({"scale", {query.dim(-1)}, "GlorotUniform"});
-  return nn::sum(terms, -1);
+  return weighValues(call, nn::sum(terms, -1), value, mask);
 }
 
-template <Tensor (*score)(LayerCall &, Tensor query, Tensor key)>
+template <decltype(luong) *weigh>
 LayerValues attention(LayerCall &call) {
   Tensors x = call.inputs();
   if (x.size() < 2 || x.size() > 3)
@@ -91,32 +157,22 @@ LayerValues attention(LayerCall &call) {
     valueMask = call.inputValues()[1].mask;
   }
 
-  Tensor scores = score(call, x[0], x.back()), mask = valueMask;
-  if (mask && mask.rank() < scores.rank())
-    mask = nn::expandDims(mask, -2);
-  if (call.arguments.flag("use_causal_mask", false))
-    mask = bothMasks(call, mask, stepsAhead(call, scores.dim(-2), scores.dim(-1)) <= 0);
-  if (mask) {
-    checkMask(call, mask, scores);
-    scores = nn::select(mask, scores, scores + kMaskedLogit);
-  }
-  Tensor weights = dropWeights(call, nn::softmax(scores, -1));
-
-  LayerValue output = checkedEinsum(call, "...qk,...kd->...qd", {weights, x[1]});
+  LayerValues outputs = weigh(call, x[0], x.back(), x[1], valueMask);
+  LayerValue &output = outputs.front();
   if (queryMask) {
-    checkMask(call, nn::expandDims(queryMask, -1), output.tensor);
+    checkMask(call, nn::expandDims(queryMask, -1), output.tensor.shape());
     output.tensor = nn::select(nn::expandDims(queryMask, -1), output.tensor, 0);
     output.mask = nn::broadcastTo(queryMask, nn::ShapeRef(output.tensor.shape()).drop_back());
   }
   if (call.arguments.flag("return_attention_scores", false))
-    return {output, weights};
+    return outputs;
   return {output};
 }
 
 } // namespace
 
 LayerFamily attentionLayers() {
-  return {{"AdditiveAttention", attention<bahdanauScores>}, {"Attention", attention<luongScores>}};
+  return {{"AdditiveAttention", attention<bahdanau>}, {"Attention", attention<luong>}};
 }
 
 } // namespace mlc::frontend

@@ -1,9 +1,8 @@
 // Attention between projections of its inputs, in several heads.
-#include "compiler/frontend/layers/activations.h"
 #include "compiler/frontend/layers/attention.h"
 #include "compiler/frontend/layers/einsum.h"
+#include "compiler/frontend/layers/heads.h"
 #include "compiler/frontend/layers/layers.h"
-#include "compiler/frontend/layers/resizing.h"
 
 namespace mlc::frontend {
 namespace {
@@ -61,11 +60,6 @@ void penalize(LayerCall &call, Tensor activity) {
   penalizeActivity(call, readRegularizer(call.settings, "activity_regularizer"), {activity});
 }
 
-/// Each is [batch, steps..., heads, width].
-struct Heads {
-  Tensor query, key, gate, value; ///< The gate may be null.
-};
-
 /// Keras keeps these projections in the attributes "query_dense" and so on, after `prefix`.
 Heads projectInputs(LayerCall &call, const Inputs &x, const std::string &prefix, int64_t queryHeads,
                     int64_t valueHeads, int64_t keyWidth, int64_t valueWidth) {
@@ -82,9 +76,7 @@ Heads projectInputs(LayerCall &call, const Inputs &x, const std::string &prefix,
   return heads;
 }
 
-bool hasOlderMasks(LayerCall &call) { return call.settings.flag("keras2>masks", false); }
-
-/// Which keys each query may attend to; null if all.
+/// Which keys each query may attend to, apart from the causal mask; null if all.
 Tensor attentionMask(LayerCall &call, const Inputs &x, Tensor queryMask) {
   Tensor mask = queryMask ? nn::expandDims(queryMask, -1) : Tensor();
   for (Tensor ofKeys : {maskArgument(call, "value_mask", x.value.mask),
@@ -93,48 +85,9 @@ Tensor attentionMask(LayerCall &call, const Inputs &x, Tensor queryMask) {
       mask = bothMasks(call, mask, nn::expandDims(ofKeys, -2));
 
   auto ahead = [&] { return stepsAhead(call, x.query.tensor.dim(1), x.value.tensor.dim(1)); };
-  if (call.arguments.flag("use_causal_mask", false))
-    mask = bothMasks(call, mask, ahead() <= 0);
   if (auto window = static_cast<double>(call.settings.count("sliding_window", 0)); window > 0)
     mask = bothMasks(call, mask, nn::logicalAnd(ahead() < window, ahead() > -window));
   return bothMasks(call, maskArgument(call, "attention_mask"), mask);
-}
-
-/// The weighted values of each head, and the weights if the call asks for them.
-LayerValues attend(LayerCall &call, const Heads &heads, const nn::Axes &axes, Tensor mask) {
-  // The scores are [other axes and heads..., steps of the query..., steps of the key...].
-  int64_t rank = heads.query.rank(), count = std::ssize(axes);
-  std::string query = einsumLetters(0, rank), key = query, score;
-  for (int64_t axis : nn::otherAxes(rank - 1, axes))
-    score += query[axis];
-  for (int64_t axis : axes)
-    score += query[axis];
-  for (int64_t axis : axes)
-    score += key[axis] = llvm::toUpper(key[axis]);
-  Tensor scaled = heads.query * (1 / std::sqrt(static_cast<double>(heads.query.dim(-1))));
-  Tensor scores = checkedEinsum(call, query + "," + key + "->" + score, {scaled, heads.key});
-
-  bool isOlder = hasOlderMasks(call);
-  if (mask) {
-    while (mask.rank() < scores.rank() && mask.rank() >= 2 * count)
-      mask = nn::expandDims(mask, -2 * count - 1);
-    checkMask(call, mask, scores);
-    scores = nn::select(mask, scores, isOlder ? scores + kMaskedLogit : nn::Operand(kMaskedLogit));
-  }
-  Tensor weights = softmaxOver(scores, llvm::to_vector(llvm::seq<int64_t>(-count, 0)));
-  // A query whose keys are all masked gets their mean from tf.keras and from Keras 3's fused
-  // attention, and otherwise 0.
-  bool returnsScores = call.arguments.flag("return_attention_scores", false);
-  bool isFused = !returnsScores && rank == 4 && call.settings.number("dropout", 0) == 0;
-  if (mask && !isFused && !isOlder)
-    weights = nn::select(mask, weights, 0);
-
-  Tensor y = checkedEinsum(call, score + "," + key + "->" + query,
-                           {dropWeights(call, weights), heads.value});
-  LayerValues outputs{heads.gate ? y * heads.gate : y};
-  if (returnsScores)
-    outputs.push_back(weights);
-  return outputs;
 }
 
 nn::Axes readAttentionAxes(Settings &settings, int64_t rank) {
@@ -186,9 +139,6 @@ LayerValues groupQueryAttention(LayerCall &call) {
     settings.expected("num_key_value_heads", "a divisor of 'num_query_heads'");
 
   Heads heads = projectInputs(call, x, "_", queryHeads, valueHeads, width, width);
-  call.checkSize({nn::kBatch, heads.key.dim(1), queryHeads, width});
-  for (Tensor *shared : {&heads.key, &heads.value})
-    *shared = repeat(*shared, 2, queryHeads / valueHeads);
   LayerValues outputs = attend(
       call, heads, {1}, attentionMask(call, x, maskArgument(call, "query_mask", x.query.mask)));
   outputs[0].tensor = project(call, "_output_dense", outputs[0].tensor, 2, x.query.tensor.dim(-1));

@@ -4,12 +4,14 @@ add_library(compiler_test_objects OBJECT
   harness/checks.cpp
   harness/compiled.cpp
   harness/graph.cpp
+  reference/attention.cpp
   reference/interpreter.cpp
   reference/pointwise.cpp
   reference/reductions.cpp
   reference/shapes.cpp
   reference/tables.cpp
   reference/windows.cpp
+  attention_test.cpp
   control_test.cpp
   gpu_test.cpp
   keras_model_test.cpp

@@ -89,29 +89,35 @@ LayerValues logSoftmax(LayerCall &call) {
 LayerValues dotProductAttention(LayerCall &call) {
   Tensors x = promote(
       {operand(call, 0, "query"), operand(call, 1, "key"), operand(call, 2, "value")}, Kind::Float);
-  for (Tensor &each : x) {
+  for (Tensor each : x)
     if (each.rank() != 4 || nn::batchAxis(each.shape()) != 0 || x[0].dim(2) % each.dim(2) != 0)
       call.failOnInputs("needs operands of the shape (batch, steps, heads, width), in which the "
                         "heads of the key and the value divide those of the query");
+  double scale = call.arguments.number("scale", 1 / std::sqrt(static_cast<double>(x[0].dim(3))));
+  Tensor bias = optionalOperand(call, 3, "bias"), mask = optionalOperand(call, 4, "mask");
+  if (mask)
+    mask = convert(mask, Kind::Bool);
+  bool isCausal = call.settings.flag("is_causal", false);
+  call.settings.ignore({"flash_attention"});
+  WholeAttention whole{x[0], x[1], x[2], {.mask = mask, .scale = scale, .causal = isCausal}};
+  if (!bias && whole.fits())
+    return {whole.build(call)};
+
+  for (Tensor &each : x) {
     call.checkSize({each.dim(0), each.dim(1), x[0].dim(2), each.dim(3)});
     each = repeat(each, 2, x[0].dim(2) / each.dim(2));
   }
-  double scale = call.arguments.number("scale", 1 / std::sqrt(static_cast<double>(x[0].dim(3))));
   Tensor scores = checkedEinsum(call, "bqhd,bkhd->bhqk", {x[0] * scale, x[1]});
-  if (Tensor bias = optionalOperand(call, 3, "bias")) {
-    checkMask(call, bias, scores);
+  if (bias) {
+    checkMask(call, bias, scores.shape());
     scores = scores + nn::toFloat(bias);
   }
-  Tensor mask = optionalOperand(call, 4, "mask");
-  if (mask)
-    mask = convert(mask, Kind::Bool);
-  if (call.settings.flag("is_causal", false))
+  if (isCausal)
     mask = bothMasks(call, mask, stepsAhead(call, scores.dim(2), scores.dim(3)) <= 0);
   if (mask) {
-    checkMask(call, mask, scores);
+    checkMask(call, mask, scores.shape());
     scores = nn::select(mask, scores, kMaskedLogit);
   }
-  call.settings.ignore({"flash_attention"});
   return {checkedEinsum(call, "bhqk,bkhd->bqhd", {nn::softmax(scores, -1), x[2]})};
 }
 

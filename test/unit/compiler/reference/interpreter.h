@@ -50,6 +50,7 @@ inline Evaluation only(Array result) {
   return results;
 }
 
+Evaluation evaluateAttention(mlir::Operation *op, Interpreter &in);
 Evaluation evaluatePointwise(mlir::Operation *op, Interpreter &in);
 Evaluation evaluateShape(mlir::Operation *op, Interpreter &in);
 Evaluation evaluateReduction(mlir::Operation *op, Interpreter &in);
