@@ -7,13 +7,16 @@ add_library(mlc_compiler STATIC
   autodiff/scan_rule.cpp
   autodiff/shape_rules.cpp
   codegen/attention_call.cpp
+  codegen/cpu/erf.cpp
   codegen/cpu/lower_to_llvm.cpp
   codegen/cpu/target.cpp
   codegen/cpu/tiling.cpp
   codegen/cpu/vectorize.cpp
+  codegen/divisors.cpp
   codegen/elements.cpp
   codegen/gpu/lower_to_nvvm.cpp
   codegen/gpu/map_to_gpu.cpp
+  codegen/gpu/part.cpp
   codegen/gpu/ptx.cpp
   codegen/gpu/team.cpp
   codegen/gpu/threads.cpp
@@ -22,14 +25,21 @@ add_library(mlc_compiler STATIC
   codegen/loops.cpp
   codegen/lower_to_linalg.cpp
   codegen/object.cpp
+  codegen/random.cpp
   codegen/scalar_ops.cpp
   codegen/schedule.cpp
+  codegen/stages.cpp
   cost.cpp
   driver.cpp
+  fusion/chains.cpp
   fusion/combine_launches.cpp
   fusion/fuse.cpp
   fusion/groups.cpp
+  fusion/homes.cpp
+  fusion/locality.cpp
+  fusion/outline.cpp
   fusion/storage.cpp
+  fusion/tiles.cpp
   lowering/balance_concats.cpp
   lowering/call_attention.cpp
   lowering/call_libraries.cpp

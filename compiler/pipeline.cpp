@@ -56,10 +56,8 @@ static void addCpuLibraryPasses(OpPassManager &functions) {
 }
 
 void buildPlanPipeline(OpPassManager &module, const TargetOptions &options) {
-  // On a GPU a call costs no more than a launch, and its epilogue saves one. A product with a
-  // vector
-  // is bound by memory, and as a kernel it can share its launch.
-  constexpr CallLibrariesOptions kGpuCalls{.minProducts = 1 << 10, .vectors = false};
+  // A product with a vector is bound by memory. As a kernel it can share its launch, or be a stage.
+  constexpr CallLibrariesOptions kGpuCalls{.vectors = false};
   constexpr CallAttentionOptions kGpuAttention{.maxDepth = 128};
   bool onGpu = options.target == Target::Cuda;
 
@@ -80,7 +78,7 @@ void buildPlanPipeline(OpPassManager &module, const TargetOptions &options) {
     functions.addPass(createSplitReductions());
   addCleanup(functions);
   functions.addPass(createBalanceConcats());
-  module.addPass(createFuse());
+  module.addPass(createFuse({.stages = true, .gpu = onGpu}));
   if (onGpu)
     module.addPass(createCombineLaunches());
   module.addPass(createShortenLifetimes());

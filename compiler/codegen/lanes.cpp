@@ -1,5 +1,9 @@
 #include "compiler/codegen/lanes.h"
 
+#include "compiler/codegen/divisors.h"
+#include "compiler/codegen/random.h"
+#include "dialects/exec/ops.h"
+
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -12,6 +16,12 @@ SmallVector<Value> VectorKernel::tensors() const {
   SmallVector<Value> all(op->getBlock()->getArguments());
   llvm::append_range(all, linalg::GenericOp(op).getDpsInits());
   return all;
+}
+
+void VectorKernel::bind(ValueRange memory, const TileOrigin &tile) {
+  for (auto [tensor, buffer] : llvm::zip_equal(tensors(), memory))
+    buffers[tensor] = buffer;
+  origin = tile;
 }
 
 Value VectorKernel::identity(nn::Builder &builder, unsigned index) const {
@@ -103,10 +113,15 @@ Value LaneEmitter::computeScalar(Value value) {
   if (auto argument = dyn_cast<BlockArgument>(value))
     return loadScalar(addressOf(*op.getMatchingOpOperand(argument)), value.getType());
   if (auto loopIndex = value.getDefiningOp<linalg::IndexOp>()) {
+    Value inTile = index(0), origin = kernel.origin.loops.lookup(loopIndex.getDim());
     for (auto [loop, start, offset] : llvm::zip_equal(kernel.nest.loops, starts, offsets))
       if (loop.dimension == loopIndex.getDim())
-        return builder.createOrFold<arith::AddIOp>(start, index(offset));
-    return index(0);
+        inTile = builder.createOrFold<arith::AddIOp>(start, index(offset));
+    return origin ? builder.createOrFold<arith::AddIOp>(origin, inTile) : inTile;
+  }
+  if (auto word = value.getDefiningOp<exec::RandomWordOp>()) {
+    Value key = scalarOf(word.getKey());
+    return expandRandomWord(builder, key, scalarOf(word.getCounter()));
   }
   if (auto extract = value.getDefiningOp<tensor::ExtractOp>())
     return loadScalar(addressOf(extract), value.getType());
@@ -122,6 +137,24 @@ Value LaneEmitter::computeScalar(Value value) {
   return cloneOn(value.getDefiningOp(), value.getType(), [&](Value v) { return scalarOf(v); });
 }
 
+/// Whether `value` grows by 1 from each lane to the next.
+static bool countsLanes(Value value, const Strides &strides) {
+  if (auto cast = value.getDefiningOp<arith::IndexCastOp>())
+    return strides.of(cast.getIn()) == 1;
+  auto sum = value.getDefiningOp<arith::AddIOp>();
+  return sum && ((strides.of(sum.getLhs()) == 0 && countsLanes(sum.getRhs(), strides)) ||
+                 (strides.of(sum.getRhs()) == 0 && countsLanes(sum.getLhs(), strides)));
+}
+
+Value LaneEmitter::randomWords(Value key, Value counter) {
+  if (kernel.nest.lanes % kPhiloxWords == 0 && kernel.strides.of(key) == 0 &&
+      countsLanes(counter, kernel.strides))
+    if (Value first = scalarOf(counter); knownDivisor(first, kPhiloxWords) == kPhiloxWords)
+      return expandRandomWords(builder, scalarOf(key), first, kernel.nest.lanes);
+  Value keys = vectorOf(key);
+  return expandRandomWord(builder, keys, vectorOf(counter));
+}
+
 Value LaneEmitter::computeVector(Value value) {
   Type type = value.getType();
   auto linear = [&](int64_t stride) -> Value {
@@ -135,6 +168,8 @@ Value LaneEmitter::computeVector(Value value) {
     if (Stride stride = kernel.strides.of(narrowing.getIn()))
       return linear(*stride);
 
+  if (auto word = value.getDefiningOp<exec::RandomWordOp>())
+    return randomWords(word.getKey(), word.getCounter());
   if (auto argument = dyn_cast<BlockArgument>(value))
     return loadVector(addressOf(*op.getMatchingOpOperand(argument)), type, {});
   if (auto extract = value.getDefiningOp<tensor::ExtractOp>())
@@ -154,7 +189,7 @@ Value LaneEmitter::computeVector(Value value) {
 
 LaneEmitter::Address LaneEmitter::addressOf(OpOperand &operand) {
   unsigned number = operand.getOperandNumber();
-  Value first;
+  Value first = kernel.origin.operands.lookup(number);
   int64_t offset = 0;
   for (auto [loop, start, inTile] : llvm::zip_equal(kernel.nest.loops, starts, offsets)) {
     int64_t stride = loop.strides[number];
@@ -172,6 +207,8 @@ LaneEmitter::Address LaneEmitter::addressOf(OpOperand &operand) {
 LaneEmitter::Address LaneEmitter::addressOf(tensor::ExtractOp extract) {
   Address address{kernel.buffers.at(extract.getTensor()), index(0),
                   kernel.strides.ofAddress(extract)};
+  if (Value skipped = kernel.origin.firstElements.lookup(extract.getTensor()))
+    address.first = builder.createOrFold<arith::SubIOp>(address.first, skipped);
   auto strides = computeStrides(extract.getTensor().getType().getShape());
   for (auto [position, stride] : llvm::zip_equal(extract.getIndices(), strides)) {
     if (address.stride || kernel.strides.of(position) == 0) {

@@ -6,6 +6,14 @@
 
 namespace mlc {
 
+/// Where the tile that a stage works on begins. What is missing or null is 0.
+struct TileOrigin {
+  llvm::DenseMap<uint64_t, mlir::Value> loops;    ///< By dimension.
+  llvm::DenseMap<unsigned, mlir::Value> operands; ///< The position in each one's buffer, by number.
+  /// For each tensor whose buffer holds only that tile, the position of the tile in the tensor.
+  llvm::DenseMap<mlir::Value, mlir::Value> firstElements;
+};
+
 /// What all the vectors of a kernel have in common.
 struct VectorKernel {
   VectorKernel(mlir::linalg::GenericOp op, const VectorLoops &nest)
@@ -13,6 +21,8 @@ struct VectorKernel {
 
   /// The tensors that the kernel has buffers for: its arguments, then the op's initial values.
   llvm::SmallVector<mlir::Value> tensors() const;
+  /// Gives each of them its buffer.
+  void bind(mlir::ValueRange memory, const TileOrigin &tile);
   /// A vector of what reduced result `index` starts from.
   mlir::Value identity(nn::Builder &builder, unsigned index) const;
 
@@ -20,6 +30,7 @@ struct VectorKernel {
   const VectorLoops &nest;
   Strides strides;                                  ///< Along the vector loop.
   llvm::DenseMap<mlir::Value, mlir::Value> buffers; ///< For each of `tensors`.
+  TileOrigin origin;
 };
 
 /// The buffer that holds a tensor of that type.
@@ -56,6 +67,7 @@ private:
   mlir::Value vectorOf(mlir::Value value);
   mlir::Value computeScalar(mlir::Value value);
   mlir::Value computeVector(mlir::Value value);
+  mlir::Value randomWords(mlir::Value key, mlir::Value counter);
   mlir::Value cloneOn(mlir::Operation *op, mlir::Type type,
                       llvm::function_ref<mlir::Value(mlir::Value)> convert);
 

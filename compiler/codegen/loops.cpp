@@ -1,5 +1,7 @@
 #include "compiler/codegen/loops.h"
 
+#include "dialects/exec/ops.h"
+
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -74,6 +76,9 @@ SmallVector<Loop> collapseLoops(GenericOp op) {
     loops.push_back({.extent = extent,
                      .reduces = iterator == utils::IteratorType::reduction,
                      .strides = SmallVector<int64_t>(op->getNumOperands())});
+  if (auto tile = op->getAttrOfType<DenseI64ArrayAttr>(exec::kTile))
+    for (auto [loop, extent] : llvm::zip_equal(loops, tile.asArrayRef()))
+      loop.extent = extent;
   op.walk([&](linalg::IndexOp index) { loops[index.getDim()].dimension = index.getDim(); });
   for (OpOperand &operand : op->getOpOperands()) {
     if (op.isDpsInput(&operand) && !op.payloadUsesValueFromOperand(&operand))
@@ -113,7 +118,9 @@ SmallVector<Stride> accessStrides(GenericOp op, const Loop &loop) {
 int64_t bodyCost(GenericOp op) {
   int64_t cost = op.getBody()->getNumArguments();
   for (Operation &inner : op.getBody()->without_terminator())
-    if (!isa<arith::ConstantOp>(inner) && !inner.getResult(0).getType().isIndex())
+    if (isa<exec::RandomWordOp>(inner))
+      cost += 40;
+    else if (!isa<arith::ConstantOp>(inner) && !inner.getResult(0).getType().isIndex())
       cost += isa<math::MathDialect>(inner.getDialect()) || isa<arith::DivFOp>(inner) ? 12 : 1;
   return cost;
 }

@@ -63,7 +63,8 @@ LoopNest loopsOf(ValueRange results) {
 
 class KernelLowering {
 public:
-  explicit KernelLowering(func::FuncOp kernel)
+  /// `kernel` is the body of one, or of a stage.
+  explicit KernelLowering(Region &kernel)
       : kernel(kernel), terminator(kernel.front().getTerminator()),
         results(terminator->getOperands()), nest(loopsOf(results)),
         builder(kernel.getLoc(), kernel.getContext()) {}
@@ -197,7 +198,7 @@ private:
     return generic;
   }
 
-  func::FuncOp kernel;
+  Region &kernel;
   Operation *terminator;
   SmallVector<Value> results;
   LoopNest nest;
@@ -208,8 +209,11 @@ private:
 
 struct LowerToLinalg : impl::LowerToLinalgBase<LowerToLinalg> {
   void runOnOperation() override {
-    if (exec::isKernel(getOperation()) && !exec::isCombined(getOperation()))
-      KernelLowering(getOperation()).run();
+    func::FuncOp kernel = getOperation();
+    for (exec::StageOp stage : kernel.getOps<exec::StageOp>())
+      KernelLowering(stage.getRegion()).run();
+    if (exec::isKernel(kernel) && !exec::isCombined(kernel) && !exec::hasStages(kernel))
+      KernelLowering(kernel.getBody()).run();
   }
 };
 

@@ -1,5 +1,7 @@
 #include "compiler/codegen/scalar_ops.h"
 
+#include "compiler/codegen/random.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -76,35 +78,6 @@ Value emitCast(nn::Builder &builder, Value value, Type type) {
   return convertScalarToDtype(builder, builder.getLoc(), value, type, /*isUnsignedCast=*/false);
 }
 
-/// Philox4x32-10, from "Parallel random numbers: as easy as 1, 2, 3" (Salmon et al., 2011).
-static Value philox(nn::Builder &builder, Value key, Value counter, Type type) {
-  Type i32 = builder.getI32Type(), i64 = builder.getI64Type();
-  auto word = [&](uint32_t bits) { return emitNumber(builder, i32, static_cast<int32_t>(bits)); };
-  auto shift = [&] { return emitNumber(builder, i64, 32); };
-  auto low = [&](Value x) -> Value { return builder.create<arith::TruncIOp>(i32, x); };
-  auto high = [&](Value x) { return low(builder.create<arith::ShRUIOp>(x, shift())); };
-  auto widen = [&](Value x) -> Value { return builder.create<arith::ExtUIOp>(i64, x); };
-  auto mix = [&](Value a, Value b, Value c) -> Value {
-    return builder.create<arith::XOrIOp>(a, builder.create<arith::XOrIOp>(b, c));
-  };
-
-  std::array<Value, 2> k = {low(key), high(key)};
-  std::array<Value, 4> c = {low(counter), high(counter), word(0), word(0)};
-  for (int round = 0; round < 10; ++round) {
-    Value first = builder.create<arith::MulIOp>(widen(c[0]), emitNumber(builder, i64, 0xD2511F53));
-    Value second = builder.create<arith::MulIOp>(widen(c[2]), emitNumber(builder, i64, 0xCD9E8D57));
-    c = {mix(high(second), c[1], k[0]), low(second), mix(high(first), c[3], k[1]), low(first)};
-    k = {builder.create<arith::AddIOp>(k[0], word(0x9E3779B9)),
-         builder.create<arith::AddIOp>(k[1], word(0xBB67AE85))};
-  }
-  if (type == i64) {
-    Value upper = builder.create<arith::ShLIOp>(widen(c[1]), shift());
-    return builder.create<arith::OrIOp>(widen(c[0]), upper);
-  }
-  Value bits = builder.create<arith::SIToFPOp>(type, builder.create<arith::ShRUIOp>(c[0], word(8)));
-  return builder.create<arith::MulFOp>(bits, emitNumber(builder, type, 0x1p-24));
-}
-
 /// Through `exp(-|x|)`, which neither overflows nor loses small results.
 static Value sigmoid(nn::Builder &builder, Value x) {
   Value one = emitNumber(builder, x.getType(), 1);
@@ -150,7 +123,7 @@ Value emitPointwise(nn::Builder &builder, Operation *op, ValueRange operands) {
       .Case([&](nn::MulOp) { return arithmetic<arith::MulFOp, arith::MulIOp>(builder, x, y); })
       .Case([&](nn::CompareOp op) { return compare(builder, op.getPredicate(), x, y); })
       .Case([&](nn::CastOp) { return emitCast(builder, x, type); })
-      .Case([&](nn::RandomOp) { return philox(builder, x, y, type); })
+      .Case([&](nn::RandomOp) { return emitRandom(builder, x, y, type); })
       .Case([&](nn::SigmoidOp) { return sigmoid(builder, x); })
       .Case([&](nn::ReluOp) {
         // This form keeps a NaN, and is one instruction on x86.

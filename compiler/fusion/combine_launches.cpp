@@ -1,5 +1,6 @@
 // Small launches are put off, each into the earliest *wave* after all that it depends on. The waves
 // are emitted in order, and only as far as some other op needs their results.
+#include "compiler/fusion/homes.h"
 #include "compiler/passes.h"
 #include "dialects/exec/ops.h"
 #include "dialects/nn/ops.h"
@@ -61,11 +62,14 @@ private:
     builder.setInsertionPointToStart(kernel.addEntryBlock());
     SmallVector<DictionaryAttr> ofArguments, ofResults;
     SmallVector<Value> results;
-    for (auto [number, part] : llvm::enumerate(parts)) {
-      Operation *launch = builder.clone(*exec::LaunchOp(part));
+    int64_t number = 0;
+    for (exec::LaunchOp part : parts) {
+      Operation *launch = builder.clone(*part);
       auto callee = symbols.lookup<func::FuncOp>(cast<exec::LaunchOp>(launch).getKernel());
       auto inPart = [&](Attribute isAligned) {
-        NamedAttribute mark(exec::kAligned, builder.getI64IntegerAttr(number));
+        auto stage = dyn_cast_if_present<IntegerAttr>(isAligned);
+        NamedAttribute mark(exec::kAligned,
+                            builder.getI64IntegerAttr(number + (stage ? stage.getInt() : 0)));
         return builder.getDictionaryAttr(isAligned ? ArrayRef(mark) : ArrayRef<NamedAttribute>());
       };
       for (OpOperand &operand : launch->getOpOperands()) {
@@ -77,6 +81,8 @@ private:
         results.push_back(result);
         ofResults.push_back(inPart(callee.getResultAttr(result.getResultNumber(), exec::kAligned)));
       }
+      // Each stage counts as a part of its own.
+      number += std::max<int64_t>(1, llvm::range_size(callee.getOps<exec::StageOp>()));
     }
     builder.create<func::ReturnOp>(kernel.getLoc(), results);
     kernel.setAllArgAttrs(ofArguments);
@@ -88,32 +94,6 @@ private:
   SymbolTable symbols;
   DenseMap<ArrayAttr, func::FuncOp> kernels;
 };
-
-/// Stands for a variable or a carry, whose next value is best written over the one before.
-using Home = const void *;
-
-/// Null if `value` lies in none.
-Home homeOf(Value value) {
-  if (auto reshape = value.getDefiningOp<nn::ReshapeOp>())
-    return homeOf(reshape.getInput());
-  if (auto read = value.getDefiningOp<nn::ReadOp>())
-    return read.getVariableAttr().getAsOpaquePointer();
-  return isa<BlockArgument>(value) ? value.getAsOpaquePointer() : nullptr;
-}
-
-/// Adds the homes that the results of `op` are bound for.
-void addDestinations(Operation *op, SmallVectorImpl<Home> &homes) {
-  for (OpOperand &use : op->getUses()) {
-    Operation *user = use.getOwner();
-    auto scan = dyn_cast<nn::ScanOp>(user->getParentOp());
-    if (isa<nn::ReshapeOp>(user))
-      addDestinations(user, homes);
-    else if (auto assign = dyn_cast<nn::AssignOp>(user))
-      homes.push_back(assign.getVariableAttr().getAsOpaquePointer());
-    else if (isa<nn::YieldOp>(user) && use.getOperandNumber() < scan.getNumCarries())
-      homes.push_back(homeOf(scan.getCarryArguments()[use.getOperandNumber()]));
-  }
-}
 
 class WaveScheduler {
 public:
@@ -152,7 +132,7 @@ private:
     getUsedValuesDefinedAbove(op->getRegions(), used);
     SmallVector<Home> destinations;
     if (isa<exec::LaunchOp, exec::LibraryOp>(op))
-      addDestinations(op, destinations);
+      destinations = destinationsOf(op);
     size_t count = emitted;
     for (Value value : used)
       count = std::max(count, readyAfter.lookup(value.getDefiningOp()));

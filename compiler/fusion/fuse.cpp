@@ -1,9 +1,7 @@
-#include "compiler/fusion/groups.h"
+#include "compiler/fusion/outline.h"
 #include "compiler/passes.h"
 #include "dialects/exec/ops.h"
 #include "dialects/nn/ops.h"
-
-#include "mlir/IR/IRMapping.h"
 
 #include <unordered_map>
 
@@ -24,13 +22,15 @@ public:
   /// Takes over `kernel`, and returns it or the equal one that was there before.
   func::FuncOp intern(func::FuncOp kernel) {
     llvm::hash_code hash = llvm::hash_combine(kernel.getFunctionType(), kernel.getArgAttrsAttr());
-    for (Operation &op : kernel.front())
+    kernel.front().walk([&](Operation *op) {
       hash = llvm::hash_combine(
-          hash, OperationEquivalence::computeHash(&op, OperationEquivalence::ignoreHashValue,
+          hash, OperationEquivalence::computeHash(op, OperationEquivalence::ignoreHashValue,
                                                   OperationEquivalence::ignoreHashValue,
                                                   OperationEquivalence::IgnoreLocations));
+    });
     for (auto [key, other] : llvm::make_range(kernels.equal_range(hash))) {
       if (other.getArgAttrsAttr() == kernel.getArgAttrsAttr() &&
+          other->getAttr(exec::kTile) == kernel->getAttr(exec::kTile) &&
           OperationEquivalence::isRegionEquivalentTo(&other.getBody(), &kernel.getBody(),
                                                      OperationEquivalence::IgnoreLocations)) {
         kernel.erase();
@@ -47,10 +47,15 @@ private:
   /// The last few kinds of op in a kernel, so that IR and profiles can be read.
   static std::string describe(func::FuncOp kernel) {
     llvm::SmallSetVector<StringRef, 4> names;
-    for (Operation &op : llvm::reverse(kernel.front().without_terminator()))
+    SmallVector<Operation *> ops;
+    kernel.walk([&](Operation *op) {
+      if (isa<nn::NNDialect>(op->getDialect()))
+        ops.push_back(op);
+    });
+    for (Operation *op : llvm::reverse(ops))
       if (names.empty() || (names.size() < 3 && !isa<nn::FillOp, nn::BroadcastOp>(op)))
-        names.insert(op.getName().stripDialect());
-    std::string name;
+        names.insert(op->getName().stripDialect());
+    std::string name = exec::hasStages(kernel) ? "stages_" : "";
     for (StringRef part : llvm::reverse(names))
       name += part.str() + "_";
     return name;
@@ -60,53 +65,30 @@ private:
   std::unordered_multimap<size_t, func::FuncOp> kernels;
 };
 
-/// Clones the op behind `value`, after all that it needs and that is not yet mapped.
-void cloneExpression(Value value, OpBuilder &builder, IRMapping &mapping) {
-  if (mapping.contains(value))
-    return;
-  for (Value operand : value.getDefiningOp()->getOperands())
-    cloneExpression(operand, builder, mapping);
-  builder.clone(*value.getDefiningOp(), mapping);
-}
-
-func::FuncOp outline(const Group &group, ArrayRef<Value> results, Location location) {
-  OpBuilder builder(location.getContext());
-  auto inputs = llvm::to_vector(llvm::make_first_range(group.reads));
-  auto kernel = builder.create<func::FuncOp>(
-      location, "kernel",
-      builder.getFunctionType(ValueRange(inputs).getTypes(), ValueRange(results).getTypes()));
-  kernel.setPrivate();
-  kernel->setAttr(exec::kKernel, builder.getUnitAttr());
-  builder.setInsertionPointToStart(kernel.addEntryBlock());
-
-  IRMapping mapping;
-  mapping.map(inputs, kernel.getArguments());
-  for (auto [index, read] : llvm::enumerate(group.reads))
-    if (read.second)
-      kernel.setArgAttr(index, exec::kAligned, builder.getUnitAttr());
-  SmallVector<Value> returned;
-  for (auto [index, result] : llvm::enumerate(results)) {
-    cloneExpression(result, builder, mapping);
-    returned.push_back(mapping.lookup(result));
-    if (!reduces(result.getDefiningOp()))
-      kernel.setResultAttr(index, exec::kAligned, builder.getUnitAttr());
+/// What the groups take from each other. A reshape counts only if its own result does.
+DenseSet<Value> neededValues(Block &block, ArrayRef<Group> groups, const StoragePlan &storage) {
+  DenseSet<Value> needed;
+  for (const Group &group : llvm::reverse(groups)) {
+    Operation *first = group.ops.front();
+    if (!isa<nn::ReshapeOp>(first) || storage.roleOf(first) != StoragePlan::Role::Opaque ||
+        needed.contains(first->getResult(0)))
+      needed.insert_range(llvm::make_first_range(group.reads));
   }
-  builder.create<func::ReturnOp>(location, returned);
-  return kernel;
-}
-
-void fuseBlock(Block &block, const StoragePlan &storage, KernelTable &kernels) {
-  std::vector<Group> groups = formGroups(block, storage);
-  auto fused = llvm::filter_to_vector(llvm::make_pointer_range(block), [&](Operation *op) {
-    return storage.roleOf(op) != StoragePlan::Role::Opaque;
-  });
-  DenseSet<Value> read;
-  for (const Group &group : groups)
-    read.insert_range(llvm::make_first_range(group.reads));
   // Positions cannot be found without the largest values.
   for (nn::MaxPoolOp pool : block.getOps<nn::MaxPoolOp>())
-    if (read.contains(pool.getPositions()))
-      read.insert(pool.getResult());
+    if (needed.contains(pool.getPositions()))
+      needed.insert(pool.getResult());
+  return needed;
+}
+
+void fuseBlock(Block &block, const StoragePlan &storage, std::optional<Worker> worker,
+               KernelTable &kernels) {
+  std::vector<Group> groups = formGroups(formChains(block, storage, worker), storage);
+  DenseSet<Value> needed = neededValues(block, groups, storage);
+  auto fused = llvm::filter_to_vector(llvm::make_pointer_range(block), [&](Operation *op) {
+    return storage.roleOf(op) != StoragePlan::Role::Opaque ||
+           (isa<nn::ReshapeOp>(op) && !needed.contains(op->getResult(0)));
+  });
 
   // Each group goes to the end in turn; the terminator's is the last.
   auto builder = OpBuilder::atBlockEnd(&block);
@@ -116,17 +98,13 @@ void fuseBlock(Block &block, const StoragePlan &storage, KernelTable &kernels) {
       group.ops.front()->moveBefore(&block, block.end());
       continue;
     }
-    SmallVector<Value> results;
-    for (Operation *op : group.ops)
-      llvm::copy_if(op->getResults(), std::back_inserter(results),
-                    [&](Value result) { return read.contains(result); });
-    if (results.empty())
+    auto [body, results] = outline(group, needed, storage, worker ? localBytesOf(*worker) : 0);
+    if (!body)
       continue;
-    Location location = results.front().getLoc();
-    func::FuncOp kernel = kernels.intern(outline(group, results, location));
-    auto launch =
-        builder.create<exec::LaunchOp>(location, kernel.getResultTypes(), kernel.getName(),
-                                       llvm::to_vector(llvm::make_first_range(group.reads)));
+    func::FuncOp kernel = kernels.intern(body);
+    auto launch = builder.create<exec::LaunchOp>(
+        results.front().getLoc(), kernel.getResultTypes(), kernel.getName(),
+        llvm::to_vector(llvm::make_first_range(group.reads)));
     for (auto [result, replacement] : llvm::zip_equal(results, launch.getResults()))
       replacements.emplace_back(result, replacement);
   }
@@ -140,18 +118,21 @@ struct Fuse : impl::FuseBase<Fuse> {
   using FuseBase::FuseBase;
 
   void runOnOperation() override {
+    std::optional<Worker> worker;
+    if (stages)
+      worker = gpu ? Worker::Block : Worker::Core;
     KernelTable kernels(getOperation());
     for (func::FuncOp function : llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
       if (exec::isKernel(function))
         continue;
       if (failed(checkLowered(function)))
         return signalPassFailure();
-      StoragePlan storage(function);
+      StoragePlan storage(function, /*repeatsScalars=*/stages);
       // Inner blocks first: only then does a loop use just the stored values from around it.
       SmallVector<Block *> blocks;
       function.walk([&](Block *block) { blocks.push_back(block); });
       for (Block *block : blocks)
-        fuseBlock(*block, storage, kernels);
+        fuseBlock(*block, storage, worker, kernels);
     }
   }
 

@@ -3,6 +3,7 @@
 // which is allowed only if nothing in between depends on it, so the groups stay in a valid order.
 #include "compiler/fusion/groups.h"
 
+#include "compiler/fusion/locality.h"
 #include "dialects/nn/ops.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -37,17 +38,18 @@ struct Node : Group {
 
 class Grouper {
 public:
-  explicit Grouper(const StoragePlan &storage) : storage(storage) {}
+  /// The groups will be cut into tiles along that many leading axes of their results.
+  Grouper(const StoragePlan &storage, size_t tiledAxes) : storage(storage), tiledAxes(tiledAxes) {}
 
-  void add(Operation *op) {
-    Node *node = createNode(op);
+  void add(const Chain &chain) {
+    Node *node = chain.ops.size() == 1 ? createNode(chain.ops.front()) : createStages(chain);
     SmallVector<Node *> candidates;
     for (auto [value, aligned] : node->reads) {
       if (Node *producer = producerOf(value)) {
         producer->consumers.push_back(node);
         candidates.push_back(producer);
       }
-      if (aligned)
+      if (aligned && node->stages.empty())
         if (Node *sibling = std::exchange(lastAlignedReader[value], node))
           candidates.push_back(sibling->current());
     }
@@ -65,7 +67,7 @@ public:
     llvm::stable_sort(live, [](Node *a, Node *b) { return a->position < b->position; });
     std::vector<Group> groups;
     for (Node *node : live)
-      groups.push_back({std::move(node->ops), std::move(node->reads)});
+      groups.push_back(std::move(*node));
     return groups;
   }
 
@@ -95,8 +97,29 @@ private:
     return node;
   }
 
+  Node *createStages(const Chain &chain) {
+    Grouper stages(storage, chain.tile.size());
+    for (Operation *root : chain.ops)
+      stages.add({{root}});
+    Node *node = &nodes.emplace_back();
+    node->ops.assign(chain.ops);
+    node->stages = stages.finish();
+    node->tile = chain.tile;
+    node->position = std::ssize(nodes);
+    for (Operation *root : chain.ops) {
+      nodeOf[root] = node;
+      for (auto [value, aligned] : storage.expressionOf(root).reads)
+        if (!llvm::is_contained(chain.ops, sourceOf(value, storage).getDefiningOp()))
+          node->reads.add(value, aligned);
+    }
+    return node;
+  }
+
   Node *producerOf(Value value) const {
     Node *node = nodeOf.lookup(value.getDefiningOp());
+    // A chain holds no reshapes, but its stages may read each other through them.
+    if (!node)
+      node = nodeOf.lookup(sourceOf(value, storage).getDefiningOp());
     return node ? node->current() : nullptr;
   }
 
@@ -106,11 +129,16 @@ private:
     if (!early->reducedAxes.empty() && !late->reducedAxes.empty() &&
         early->reducedAxes != late->reducedAxes)
       return false;
+    // Where a tiled axis of the domain is reduced, only other reductions have the same tiles.
+    for (auto [reducing, other] : {std::pair(early, late), std::pair(late, early)})
+      if (!reducing->reducedAxes.empty() && other->reducedAxes.empty() &&
+          std::cmp_less(reducing->reducedAxes.front(), tiledAxes))
+        return false;
     size_t buffers = early->reads.size();
     for (auto [value, aligned] : late->reads) {
       if (producerOf(value) != early)
         buffers += early->reads.contains(value) ? 0 : 1;
-      else if (!aligned || value.getDefiningOp<nn::ReduceOp>())
+      else if (!aligned || value.getDefiningOp<nn::ReduceOp>() || sourceOf(value, storage) != value)
         return false;
     }
     return buffers <= kMaxReads && early->ops.size() + late->ops.size() <= kMaxResults;
@@ -146,6 +174,7 @@ private:
   }
 
   const StoragePlan &storage;
+  size_t tiledAxes;
   std::deque<Node> nodes;
   DenseMap<Operation *, Node *> nodeOf;
   DenseMap<Value, Node *> lastAlignedReader;
@@ -153,11 +182,10 @@ private:
 
 } // namespace
 
-std::vector<Group> formGroups(Block &block, const StoragePlan &storage) {
-  Grouper grouper(storage);
-  for (Operation &op : block)
-    if (storage.roleOf(&op) != StoragePlan::Role::Inlined)
-      grouper.add(&op);
+std::vector<Group> formGroups(ArrayRef<Chain> chains, const StoragePlan &storage) {
+  Grouper grouper(storage, 0);
+  for (const Chain &chain : chains)
+    grouper.add(chain);
   return grouper.finish();
 }
 

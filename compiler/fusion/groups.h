@@ -1,7 +1,7 @@
 // The second half of fusion: which stored values are computed in one loop.
 #pragma once
 
-#include "compiler/fusion/storage.h"
+#include "compiler/fusion/chains.h"
 
 namespace mlc {
 
@@ -9,9 +9,12 @@ namespace mlc {
 struct Group {
   llvm::SmallVector<mlir::Operation *> ops;
   Reads reads; ///< Of values from outside the group.
+  /// If its roots are a chain: the groups that they form among themselves, and their tile.
+  std::vector<Group> stages;
+  nn::Shape tile;
 };
 
-/// Covers the roots and opaque ops of `block`, in an order in which they can run.
-std::vector<Group> formGroups(mlir::Block &block, const StoragePlan &storage);
+/// Covers the ops of `chains`, in an order in which they can run.
+std::vector<Group> formGroups(llvm::ArrayRef<Chain> chains, const StoragePlan &storage);
 
 } // namespace mlc

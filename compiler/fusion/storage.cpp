@@ -1,5 +1,7 @@
 #include "compiler/fusion/storage.h"
 
+#include "compiler/fusion/homes.h"
+#include "dialects/exec/ops.h"
 #include "dialects/nn/ops.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -10,6 +12,8 @@ namespace mlc {
 
 /// Computing this much again is cheaper than a store and a load.
 static constexpr int64_t kCheapCost = 8;
+/// And this much, if the value has so many elements that it leaves the cache before it is used.
+static constexpr int64_t kCheapCostOfLarge = 24, kLargeElements = 1 << 18;
 /// A larger expression is stored, which bounds the size of kernels.
 static constexpr int64_t kMaxOps = 64;
 static constexpr size_t kMaxReads = 16;
@@ -60,13 +64,37 @@ static int64_t costOf(Operation *op) {
 }
 
 /// Whether computing `value` again would move about as much memory as loading it, and little else.
-static bool isCheap(Value value, const Expression &expression) {
+static bool isCheap(Value value, const Expression &expression, int64_t cost = kCheapCost) {
   auto type = cast<ShapedType>(value.getType());
   int64_t elementsRead = 0;
   for (auto [read, aligned] : expression.reads)
     elementsRead +=
         std::min(cast<ShapedType>(read.getType()).getNumElements(), type.getNumElements());
-  return expression.cost <= kCheapCost && 2 * elementsRead <= 3 * type.getNumElements();
+  return expression.cost <= cost && 2 * elementsRead <= 3 * type.getNumElements();
+}
+
+/// Whether a large value would be stored only to wait for users that follow some other work, as
+/// what an activation keeps for its derivative does.
+static bool isLargeAndWaits(Operation *op) {
+  auto type = cast<ShapedType>(op->getResult(0).getType());
+  if (!type.getElementType().isF32() || type.getNumElements() < kLargeElements)
+    return false;
+  Operation *next = op;
+  while (!next->hasTrait<OpTrait::IsTerminator>() && !isa<exec::LibraryOp>(next))
+    next = next->getNextNode();
+  auto isLate = [&](Operation *user) {
+    return user->getBlock() == op->getBlock() && next->isBeforeInBlock(user);
+  };
+  return llvm::any_of(op->getUsers(), isLate) &&
+         llvm::count_if(op->getUsers(), std::not_fn(isLate)) <= 1;
+}
+
+/// One that read a variable would keep that from being updated in place.
+static bool isCheapScalar(Operation *op, const Expression &expression) {
+  Value value = op->getResult(0);
+  return nn::shapeOf(value).empty() && expression.cost <= kCheapCost && !needsMemory(value) &&
+         expression.ops <= 2 * kCheapCost &&
+         llvm::none_of(llvm::make_first_range(expression.reads), homeOf);
 }
 
 static bool isWorthStoring(Operation *op, const Expression &expression) {
@@ -87,15 +115,18 @@ static bool isWorthStoring(Operation *op, const Expression &expression) {
             .Case<nn::MaxPoolOp, nn::SumPoolOp>([](auto pool) { return windowsOverlap(pool); })
             .Default([](Operation *) { return false; });
   }
-  return shared && !isCheap(value, expression);
+  return shared && !isCheap(value, expression) &&
+         !(isCheap(value, expression, kCheapCostOfLarge) && isLargeAndWaits(op));
 }
 
-StoragePlan::StoragePlan(func::FuncOp function) {
+StoragePlan::StoragePlan(func::FuncOp function, bool repeatsScalars) {
   function.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (isOpaque(op))
       return;
     Expression expression = gather(op);
-    roles[op] = reduces(op) || isWorthStoring(op, expression) ? Role::Root : Role::Inlined;
+    bool isRepeated = repeatsScalars && isCheapScalar(op, expression);
+    roles[op] =
+        reduces(op) || (!isRepeated && isWorthStoring(op, expression)) ? Role::Root : Role::Inlined;
     expressions[op] = std::move(expression);
   });
 }

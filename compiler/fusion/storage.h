@@ -30,7 +30,9 @@ public:
     Opaque,  ///< No kernel's business: its operands and results are in memory.
   };
 
-  explicit StoragePlan(mlir::func::FuncOp function);
+  /// With `repeatsScalars`, a cheap scalar is computed by all that use it, which saves a GPU the
+  /// wait for a launch.
+  StoragePlan(mlir::func::FuncOp function, bool repeatsScalars);
 
   Role roleOf(mlir::Operation *op) const { return roles.lookup_or(op, Role::Opaque); }
   bool isStored(mlir::Value value) const;

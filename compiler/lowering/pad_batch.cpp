@@ -51,6 +51,21 @@ public:
     zeroed.insert(masked);
   }
 
+  /// Zeros in one factor are enough if the other is finite. That spares a library's product, with
+  /// its bias and ReLU, from being copied just to be masked.
+  void maskFactors(Operation *op) {
+    if (!isFinite(op->getOperand(0)))
+      zeroEverywhere(op->getOperand(0));
+    zeroEverywhere(op->getOperand(1));
+  }
+
+  /// The lookup of the same ids need not wait for their mask.
+  void maskScatter(nn::ScatterAddOp op) {
+    nn::Builder builder(op.getLoc(), op);
+    op.getIdsMutable().assign(mask(builder, op.getIds(), builder.getI32IntegerAttr(0)));
+    zeroEverywhere(op.getRows());
+  }
+
   /// A masked step has no gradient, so the largest tensors of a recurrent layer need no mask.
   void skipInvalidRows(nn::RecurGradOp op) {
     if (!hasBatch(op.getMask().getType()))
@@ -74,6 +89,19 @@ public:
   }
 
 private:
+  /// Whether the invalid rows of `value` are what plain layers make of zeros.
+  bool isFinite(Value value) {
+    if (!hasBatch(value.getType()) || zeroed.contains(value) || finite.contains(value))
+      return true;
+    Operation *op = value.getDefiningOp();
+    if (!isa_and_nonnull<nn::EinsumOp, nn::ConvOp, nn::AddOp, nn::BroadcastOp, nn::ReluOp,
+                         nn::ReshapeOp>(op) ||
+        !llvm::all_of(op->getOperands(), [&](Value operand) { return isFinite(operand); }))
+      return false;
+    finite.insert(value);
+    return true;
+  }
+
   Value mask(nn::Builder &builder, Value value, TypedAttr identity) {
     nn::Shape shape = nn::shapeOf(value);
     int64_t axis = *nn::batchAxis(shape);
@@ -84,7 +112,7 @@ private:
   }
 
   Value validRows;
-  DenseSet<Value> zeroed;
+  DenseSet<Value> zeroed, finite;
 };
 
 struct PadBatch : impl::PadBatchBase<PadBatch> {
@@ -160,10 +188,16 @@ struct PadBatch : impl::PadBatchBase<PadBatch> {
     function.walk([&](nn::AttentionOp op) { masker.countValidRows(op, earlier); });
     function.walk([&](nn::AttentionGradOp op) { masker.countValidRows(op, earlier); });
     function.walk([&](nn::RecurGradOp op) { masker.skipInvalidRows(op); });
-    for (Operation *op : combining)
-      if (!isa<nn::ReduceOp>(op))
+    // The gradients of the first layers come last, and their zeros make later inputs finite.
+    for (Operation *op : llvm::reverse(combining)) {
+      if (isa<nn::EinsumOp, nn::ConvFilterGradOp>(op))
+        masker.maskFactors(op);
+      else if (auto scatter = dyn_cast<nn::ScatterAddOp>(op))
+        masker.maskScatter(scatter);
+      else if (!isa<nn::ReduceOp>(op))
         for (OpOperand &operand : op->getOpOperands())
           masker.zeroEverywhere(operand.get());
+    }
     for (Operation *op : combining)
       if (auto reduce = dyn_cast<nn::ReduceOp>(op))
         masker.maskReduction(reduce);

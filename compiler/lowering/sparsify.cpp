@@ -134,6 +134,21 @@ private:
   SmallVector<Operation *> ops;
 };
 
+/// Where rows are long, only the place of each entry's row is stored. A gather then fuses into the
+/// update, which is spared writing a table of zeros and reading it again.
+Value denseTable(nn::Builder &builder, nn::MergeRowsOp merged, nn::ShapeRef shape) {
+  constexpr int64_t kLongRow = 16, kExactInFloat = 1 << 24;
+  auto put = [&](nn::Tensor table, Value rows) -> nn::Tensor {
+    return {builder, builder.create<nn::PutRowsOp>(table.value(), merged.getUniqueIds(), rows)};
+  };
+  nn::Tensor sums(builder, merged.getSums());
+  if (shape.back() < kLongRow || sums.dim(0) > std::min(shape.front(), kExactInFloat))
+    return put(nn::fill(builder, shape, 0), sums.value()).value();
+  Value numbers = nn::iota(builder, {sums.dim(0), 1}, 0, sums.elementType()).value();
+  nn::Tensor places = put(nn::fill(builder, {shape.front(), 1}, -1), numbers);
+  return gather(sums, cast(squeeze(places, 1), builder.getI32Type())).value();
+}
+
 void lower(nn::ScatterAddOp scatter) {
   nn::Builder builder(scatter.getLoc(), scatter);
   nn::Shape table = nn::shapeOf(scatter.getResult());
@@ -146,9 +161,7 @@ void lower(nn::ScatterAddOp scatter) {
   if (kSparseCost * count < table.front() && update.analyze()) {
     update.rewrite(merged.getUniqueIds(), merged.getSums());
   } else {
-    Value zeros = nn::fill(builder, table, 0).value();
-    scatter.getResult().replaceAllUsesWith(
-        builder.create<nn::PutRowsOp>(zeros, merged.getUniqueIds(), merged.getSums()));
+    scatter.getResult().replaceAllUsesWith(denseTable(builder, merged, table));
   }
   scatter.erase();
 }

@@ -151,7 +151,9 @@ Tensor uniform(Tensor key, ShapeRef shape) {
   Tensor counter = fill(builder, shape, 0, key.elementType());
   for (int64_t axis : order) {
     Tensor index = iota(builder, shape, axis, key.elementType());
-    counter = axis == order.front() ? index : counter * static_cast<double>(shape[axis]) + index;
+    // Four neighbours along the last axis share a run of Philox, so that axis begins with one.
+    int64_t length = axis == order.back() ? (shape[axis] + 3) / 4 * 4 : shape[axis];
+    counter = axis == order.front() ? index : counter * static_cast<double>(length) + index;
   }
   return build<RandomOp>(key, tensorType(shape, builder.getF32Type()),
                          broadcastTo(key, shape).value(), counter.value());

@@ -1,7 +1,7 @@
 #include "kernels/cpu/rows.h"
 
 #include <algorithm>
-#include <span>
+#include <bit>
 
 namespace mlc {
 namespace {
@@ -21,7 +21,7 @@ class MergeRows : public RowsPlan {
 public:
   using RowsPlan::RowsPlan;
 
-  int64_t scratchBytes() const override { return count * int64_t{sizeof(uint64_t)}; }
+  int64_t scratchBytes() const override { return int64_t{sizeof(int32_t)} << bits; }
 
   void run(void *const *buffers, std::byte *scratch) override {
     const auto *ids = static_cast<const int32_t *>(buffers[0]);
@@ -29,29 +29,38 @@ public:
     auto *uniqueIds = static_cast<int32_t *>(buffers[2]);
     auto *sums = static_cast<float *>(buffers[3]);
 
-    // The position in a key's low half makes the sort stable, without the memory that
-    // std::stable_sort would allocate.
-    auto *keys = reinterpret_cast<uint64_t *>(scratch), *end = keys;
-    for (int64_t position = 0; position < count; ++position)
-      if (isInTable(ids[position]))
-        *end++ = static_cast<uint64_t>(ids[position]) << 32 | static_cast<uint64_t>(position);
-    std::sort(keys, end);
+    // A hash table of the position at which each id first stood.
+    auto *firsts = reinterpret_cast<int32_t *>(scratch);
+    uint64_t slots = uint64_t{1} << bits;
+    std::fill_n(firsts, slots, -1);
+    auto firstOf = [&](int32_t id) -> int32_t & {
+      uint64_t slot = static_cast<uint64_t>(id) * 0x9E3779B97F4A7C15 >> (64 - bits);
+      while (firsts[slot] >= 0 && ids[firsts[slot]] != id)
+        slot = (slot + 1) & (slots - 1);
+      return firsts[slot];
+    };
 
-    int64_t used = 0;
-    for (uint64_t key : std::span(keys, end)) {
-      auto id = static_cast<int32_t>(key >> 32);
-      const float *row = rows + static_cast<uint32_t>(key) * width;
-      if (used > 0 && uniqueIds[used - 1] == id) {
-        float *sum = sums + (used - 1) * width;
+    for (int64_t position = 0; position < count; ++position) {
+      const float *row = rows + position * width;
+      if (isInTable(ids[position])) {
+        int32_t &first = firstOf(ids[position]);
+        if (first < 0) {
+          first = static_cast<int32_t>(position);
+          uniqueIds[position] = ids[position];
+          std::copy_n(row, width, sums + position * width);
+          continue;
+        }
+        float *sum = sums + first * width;
         std::transform(sum, sum + width, row, sum, std::plus());
-      } else {
-        std::copy_n(row, width, sums + used * width);
-        uniqueIds[used++] = id;
       }
+      uniqueIds[position] = -1;
+      std::fill_n(sums + position * width, width, 0);
     }
-    std::fill(uniqueIds + used, uniqueIds + count, -1);
-    std::fill(sums + used * width, sums + count * width, 0);
   }
+
+private:
+  /// The table stays less than half full.
+  int bits = std::bit_width(static_cast<uint64_t>(count)) + 1;
 };
 
 class PutRows : public RowsPlan {

@@ -12,17 +12,14 @@ constexpr const char *kPtx =
 #include "kernels/cuda/device/rows.ptx.inc"
     ;
 
-/// Each block adds up the counts of all earlier spans, so there must be few.
-constexpr int64_t kMostSpans = 1024;
 /// The most terms that a thread takes from the top level of groups.
 constexpr int64_t kMostTerms = 256;
 
 struct RowKernels {
   Module module{kPtx};
-  Kernel sortTiles = module.kernel("sortTiles"), mergeLists = module.kernel("mergeLists"),
-         countRuns = module.kernel("countRuns"), numberRuns = module.kernel("numberRuns"),
-         sumGroups = module.kernel("sumGroups"), sumRuns = module.kernel("sumRuns"),
-         putRows = module.kernel("putRows");
+  Kernel mergeFew = module.kernel("mergeFew"), sortTiles = module.kernel("sortTiles"),
+         mergeLists = module.kernel("mergeLists"), sumGroups = module.kernel("sumGroups"),
+         sumRuns = module.kernel("sumRuns"), putRows = module.kernel("putRows");
 };
 
 /// device/rows.h gives the steps.
@@ -32,16 +29,13 @@ public:
       : kernels(kernels), stream(stream),
         sizes{
             .count = call.shapes[0][0], .width = call.shapes[0][1], .entries = call.shapes[1][0]} {
-    sizes.span = abi::aligned(divideUp(sizes.count, kMostSpans), kBlockThreads);
-    spans = divideUp(sizes.count, sizes.span);
+    if (sizes.count <= kTileKeys)
+      return;
     while (sizes.groupsAt(topLevel) > kMostTerms)
       ++topLevel;
 
     keysAt = reserve<RowKey>(sizes.count);
     spareKeysAt = reserve<RowKey>(sizes.count);
-    runsInSpanAt = reserve<uint32_t>(spans);
-    runCountAt = reserve<uint32_t>(1);
-    runStartsAt = reserve<uint32_t>(sizes.count + 1);
     groupSumsAt = reserve<float>(sizes.offsetOf(topLevel + 1));
   }
 
@@ -53,10 +47,10 @@ public:
     merge.rows = static_cast<const float *>(buffers[1]);
     merge.uniqueIds = static_cast<int32_t *>(buffers[2]);
     merge.sums = static_cast<float *>(buffers[3]);
+    if (merge.count <= kTileKeys)
+      return kernels.mergeFew(stream, merge.count, merge);
+
     merge.keys = reinterpret_cast<RowKey *>(scratch + keysAt);
-    merge.runsInSpan = reinterpret_cast<uint32_t *>(scratch + runsInSpanAt);
-    merge.runCount = reinterpret_cast<uint32_t *>(scratch + runCountAt);
-    merge.runStarts = reinterpret_cast<uint32_t *>(scratch + runStartsAt);
     merge.groupSums = reinterpret_cast<float *>(scratch + groupSumsAt);
     auto *spareKeys = reinterpret_cast<RowKey *>(scratch + spareKeysAt);
 
@@ -64,10 +58,6 @@ public:
     for (int64_t length = kTileKeys; length < merge.count; length *= kMergeWays) {
       kernels.mergeLists(stream, blocksFor(merge.count), merge, length, spareKeys);
       std::swap(merge.keys, spareKeys);
-    }
-    if (merge.count > kTileKeys) {
-      kernels.countRuns(stream, spans, merge);
-      kernels.numberRuns(stream, spans, merge);
     }
     for (int level = 1; level <= topLevel; ++level)
       kernels.sumGroups(stream, blocksFor(merge.groupsAt(level) * merge.width), merge, level);
@@ -85,9 +75,8 @@ private:
   const RowKernels &kernels;
   CUstream stream;
   RowMerge sizes; ///< Without the pointers.
-  int64_t spans;
   int topLevel = 0;
-  int64_t keysAt, spareKeysAt, runsInSpanAt, runCountAt, runStartsAt, groupSumsAt, scratchSize = 0;
+  int64_t keysAt = 0, spareKeysAt = 0, groupSumsAt = 0, scratchSize = 0;
 };
 
 class PutRows : public abi::Library::Plan {

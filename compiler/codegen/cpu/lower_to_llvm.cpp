@@ -1,3 +1,4 @@
+#include "compiler/codegen/cpu/erf.h"
 #include "compiler/passes.h"
 #include "dialects/exec/ops.h"
 
@@ -101,6 +102,7 @@ struct LowerToLlvm : impl::LowerToLlvmBase<LowerToLlvm> {
   /// Rewrites what LLVM has no instruction for.
   static LogicalResult expand(ModuleOp module) {
     module.walk(expandSine);
+    module.walk(expandErf);
     RewritePatternSet patterns(module.getContext());
     populateMathPolynomialApproximationPatterns(patterns);
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);

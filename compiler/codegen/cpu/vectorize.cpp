@@ -2,9 +2,10 @@
 // later rewrites. mlc promises that order, and compiles hundreds of kernels in seconds, so this
 // pass writes the final loops at once: tiling.h chooses them and lanes.h fills them.
 #include "compiler/codegen/cpu/tiling.h"
-#include "compiler/codegen/lanes.h"
+#include "compiler/codegen/stages.h"
 #include "compiler/passes.h"
 #include "dialects/exec/ops.h"
+#include "runtime/abi/types.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -212,29 +213,65 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
     func::FuncOp function = getOperation();
     if (!exec::isKernel(function))
       return;
-    if (!llvm::hasSingleElement(function.getOps<linalg::GenericOp>())) {
+    if (!isLowered(function)) {
       function.emitOpError("should be a single linalg.generic");
       return signalPassFailure();
     }
-    linalg::GenericOp op = *function.getOps<linalg::GenericOp>().begin();
-    Tiling tiling = chooseTiling(op, {lanes, registers});
-    VectorKernel kernel(op, tiling);
+    std::optional<Stages> stages;
+    if (exec::hasStages(function))
+      stages.emplace(function);
 
     Region tensors;
     tensors.takeBody(function.getBody());
     Block &body = function.getBody().emplaceBlock();
     auto builder = nn::Builder::atBlockEnd(function.getLoc(), &body);
-    for (Value tensor : kernel.tensors())
-      kernel.buffers[tensor] = body.addArgument(flatBuffer(tensor.getType()), tensor.getLoc());
+    SmallVector<Value> buffers;
+    for (ArrayRef<Type> types : {function.getArgumentTypes(), function.getResultTypes()})
+      for (Type tensor : types)
+        buffers.push_back(body.addArgument(flatBuffer(tensor), function.getLoc()));
     Value begin = body.addArgument(builder.getIndexType(), function.getLoc());
     Value end = body.addArgument(builder.getIndexType(), function.getLoc());
     builder.setInsertionPoint(builder.create<func::ReturnOp>());
-    LoopEmitter(builder, kernel, tiling).emitTasks(begin, end);
+    int64_t tasks = stages
+                        ? emitStages(builder, *stages, buffers, begin, end)
+                        : emitNest(builder, {*tensors.getOps<linalg::GenericOp>().begin(), buffers},
+                                   begin, end);
 
+    function->removeAttr(exec::kTile);
     function.setType(builder.getFunctionType(body.getArgumentTypes(), {}));
     function.removeArgAttrsAttr();
     function.removeResAttrsAttr();
-    function->setAttr(exec::kTasks, builder.getI64IntegerAttr(tiling.tasks));
+    function->setAttr(exec::kTasks, builder.getI64IntegerAttr(tasks));
+  }
+
+  /// Returns the number of tasks. Without a `begin` and an `end` there is just one.
+  int64_t emitNest(nn::Builder &builder, const Nest &nest, Value begin = {}, Value end = {}) const {
+    Tiling tiling = chooseTiling(nest.op, {lanes, registers});
+    if (!begin) {
+      tiling.taskLoops = 0;
+      tiling.tasks = 1;
+    }
+    VectorKernel kernel(nest.op, tiling);
+    kernel.bind(nest.buffers, nest.origin);
+    OpBuilder::InsertionGuard after(builder);
+    LoopEmitter(builder, kernel, tiling).emitTasks(begin, end);
+    return tiling.tasks;
+  }
+
+  /// Each tile is a task.
+  int64_t emitStages(nn::Builder &builder, const Stages &stages, ValueRange buffers, Value begin,
+                     Value end) const {
+    auto tiles = builder.create<scf::ForOp>(begin, end, builder.create<arith::ConstantIndexOp>(1));
+    builder.setInsertionPointToStart(tiles.getBody());
+    auto allocate = [&](Type tensor) -> Value {
+      return builder.create<memref::AllocaOp>(flatBuffer(tensor),
+                                              builder.getI64IntegerAttr(abi::kAlignment));
+    };
+    stages.emitTile(builder, tiles.getInductionVar(), buffers, allocate,
+                    [&](const Nest &stage) { emitNest(builder, stage); });
+    // In the loop, the stack would grow with each tile.
+    tiles.walk([&](memref::AllocaOp local) { local->moveBefore(tiles); });
+    return stages.tileCount();
   }
 };
 

@@ -1,3 +1,4 @@
+#include "compiler/codegen/divisors.h"
 #include "compiler/passes.h"
 #include "dialects/exec/ops.h"
 #include "runtime/abi/types.h"
@@ -20,8 +21,6 @@
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
-#include <numeric>
-
 using namespace mlir;
 
 namespace mlc {
@@ -30,20 +29,6 @@ namespace mlc {
 #include "compiler/passes.h.inc"
 
 namespace {
-
-/// A power of two, up to `limit`, that `index` is always a multiple of. LLVM's own analysis gives
-/// up after six ops.
-int64_t knownDivisor(Value index, int64_t limit) {
-  if (std::optional<int64_t> constant = getConstantIntValue(index))
-    return std::gcd(*constant, limit);
-  Operation *op = index.getDefiningOp();
-  auto ofOperand = [&](unsigned number) { return knownDivisor(op->getOperand(number), limit); };
-  if (isa_and_nonnull<arith::MulIOp>(op))
-    return std::min(limit, ofOperand(0) * ofOperand(1));
-  if (isa_and_nonnull<arith::AddIOp, arith::SubIOp>(op))
-    return std::min(ofOperand(0), ofOperand(1));
-  return isa_and_nonnull<arith::SelectOp>(op) ? std::min(ofOperand(1), ofOperand(2)) : 1;
-}
 
 /// A vector is moved by one instruction only if it is known to be aligned to its size.
 template <typename Op>

@@ -1,6 +1,4 @@
-// threads.h chooses what each thread does, lanes.h writes that, and team.h ends the reductions.
-#include "compiler/codegen/gpu/team.h"
-#include "compiler/codegen/lanes.h"
+#include "compiler/codegen/gpu/part.h"
 #include "compiler/passes.h"
 #include "dialects/exec/ops.h"
 #include "runtime/abi/types.h"
@@ -8,9 +6,8 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "llvm/Support/SaveAndRestore.h"
 
-#include <deque>
+#include <numeric>
 
 using namespace mlir;
 
@@ -24,129 +21,38 @@ namespace {
 /// Half of what an i32 holds, which leaves room for padding and for idle threads.
 constexpr int64_t kMaxNarrowIndex = 1 << 30;
 
-/// One `linalg.generic`, as the code of a range of blocks.
-class Part {
+/// That of the widest vector.
+constexpr int64_t kTileAlignment = 32;
+/// A stage has too few threads to hide the wait for memory, so each asks for several terms at once.
+constexpr int64_t kTermsAtOnceInStage = 8;
+
+/// Shared memory that each part of a kernel uses in its own way. It grows as they ask for it.
+class SharedBuffer {
 public:
-  /// `buffers` are those of its kernel's arguments, then of its results.
-  Part(linalg::GenericOp op, ValueRange buffers, int64_t firstBlock, nn::Builder &builder)
-      : layout(chooseThreads(op)), firstBlock(firstBlock), builder(builder), kernel(op, layout),
-        starts(layout.loops.size()) {
-    for (auto [tensor, buffer] : llvm::zip_equal(kernel.tensors(), buffers))
-      kernel.buffers[tensor] = buffer;
-    for (unsigned result = 0; result < op.getNumResults(); ++result)
-      (isReduced(op, result) ? reduced : mapped).push_back(result);
+  explicit SharedBuffer(unsigned bits) : bits(bits) {}
+
+  /// Null as long as nothing was asked for.
+  Value atLeast(int64_t elements, gpu::GPUFuncOp function) {
+    if (elements <= size)
+      return buffer;
+    size = elements;
+    Builder builder(function);
+    auto type =
+        MemRefType::get(size, builder.getIntegerType(bits), AffineMap(),
+                        builder.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup));
+    if (!buffer) {
+      buffer = function.addWorkgroupAttribution(type, function.getLoc());
+      function.setWorkgroupAttributionAttr(function.getNumWorkgroupAttributions() - 1, "llvm.align",
+                                           builder.getI64IntegerAttr(kTileAlignment));
+    }
+    buffer.setType(type);
+    return buffer;
   }
-
-  TeamReducer reducer() const { return {kernel.op, reduced, layout}; }
-  int64_t iterations() const { return layout.items.total() * layout.terms.total() * layout.lanes; }
-
-  /// `block` counts through the whole grid.
-  void emit(Value block, Value thread, Value shared) {
-    block = builder.createOrFold<arith::SubIOp>(block, index(firstBlock));
-    Value member = remainder(divide(thread, layout.columns), layout.team);
-    Value item = multiplyAdd(divide(thread, layout.columns * layout.team), layout.columns,
-                             remainder(thread, layout.columns));
-    item = multiplyAdd(block, layout.itemsInBlock(), item);
-    Value isBusy = layout.items.total() % layout.itemsInBlock() == 0
-                       ? builder.create<arith::ConstantIntOp>(1, 1)
-                       : isBelow(item, layout.items.total());
-    std::ranges::fill(starts, index(0));
-    advanceLoops(layout.items, item);
-    if (reduced.empty())
-      return onlyIf(isBusy, [&] { emitTerms({}, index(0)); });
-
-    // An idle thread still takes part in its block's shuffles and barrier.
-    SmallVector<Value> totals =
-        reducer().reduce(builder, emitShare(isBusy, member), thread, shared);
-    onlyIf(builder.create<arith::AndIOp>(isBusy, isBelow(member, 1)), [&] {
-      for (auto [result, total] : llvm::zip_equal(reduced, totals))
-        lanes().store(result, total);
-    });
-  }
-
-  const ThreadLayout layout;
-  const int64_t firstBlock;
 
 private:
-  Value index(int64_t value) { return builder.create<arith::ConstantIndexOp>(value); }
-  Value divide(Value x, int64_t by) { return builder.createOrFold<arith::DivUIOp>(x, index(by)); }
-  Value remainder(Value x, int64_t by) {
-    return builder.createOrFold<arith::RemUIOp>(x, index(by));
-  }
-  Value multiplyAdd(Value x, int64_t factor, Value term) {
-    return builder.createOrFold<arith::AddIOp>(
-        builder.createOrFold<arith::MulIOp>(x, index(factor)), term);
-  }
-  Value isBelow(Value x, int64_t limit) {
-    return builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ult, x, index(limit));
-  }
-
-  void onlyIf(Value condition, function_ref<void()> emitBody) {
-    auto branch = builder.create<scf::IfOp>(condition, /*withElseRegion=*/false);
-    OpBuilder::InsertionGuard after(builder);
-    builder.setInsertionPointToStart(branch.thenBlock());
-    emitBody();
-  }
-
-  void advanceLoops(const Counter &counter, Value number) {
-    for (const Digit &digit : counter.digits) {
-      Value place = &digit == &counter.digits.back() ? number : remainder(number, digit.count);
-      starts[digit.loop] = multiplyAdd(place, digit.step, starts[digit.loop]);
-      number = divide(number, digit.count);
-    }
-  }
-
-  LaneEmitter lanes() {
-    return {builder, kernel, starts, SmallVector<int64_t>(starts.size()), layout.lanes};
-  }
-
-  /// Runs this thread's next terms from `first` on, or its item if there are none. Returns the new
-  /// running vector of each reduced result.
-  SmallVector<Value> emitTerms(SmallVector<Value> running, Value first) {
-    std::deque<LaneEmitter> emitters;
-    SmallVector<Value> elements;
-    for (int64_t term = 0; term < layout.termsAtOnce; ++term) {
-      llvm::SaveAndRestore atItem(starts);
-      advanceLoops(layout.terms, multiplyAdd(index(term), layout.team, first));
-      LaneEmitter &emitter = emitters.emplace_back(lanes());
-      for (auto [result, vector] : llvm::zip_equal(reduced, running))
-        emitter.setRunning(result, vector);
-      for (auto [result, vector] : llvm::zip_equal(reduced, running))
-        vector = emitter.compute(result);
-      for (unsigned result : mapped)
-        elements.push_back(emitter.compute(result));
-    }
-    const Value *element = elements.begin();
-    for (LaneEmitter &emitter : emitters)
-      for (unsigned result : mapped)
-        emitter.store(result, *element++);
-    return running;
-  }
-
-  /// Reduces this member's share of the terms.
-  ValueRange emitShare(Value isBusy, Value member) {
-    SmallVector<Value> identities = llvm::map_to_vector(
-        reduced, [&](unsigned result) { return kernel.identity(builder, result); });
-    auto branch = builder.create<scf::IfOp>(ValueRange(identities).getTypes(), isBusy,
-                                            /*withElseRegion=*/true);
-    OpBuilder::InsertionGuard after(builder);
-    builder.setInsertionPointToStart(branch.elseBlock());
-    builder.create<scf::YieldOp>(identities);
-    builder.setInsertionPointToStart(branch.thenBlock());
-    auto loop = builder.create<scf::ForOp>(member, index(layout.terms.total()),
-                                           index(layout.team * layout.termsAtOnce), identities);
-    builder.create<scf::YieldOp>(loop.getResults());
-
-    builder.setInsertionPointToStart(loop.getBody());
-    builder.create<scf::YieldOp>(
-        emitTerms(ValueRange(loop.getRegionIterArgs()), loop.getInductionVar()));
-    return branch.getResults();
-  }
-
-  nn::Builder &builder;
-  VectorKernel kernel;
-  SmallVector<unsigned> reduced, mapped;
-  SmallVector<Value> starts; ///< This thread's index in each loop.
+  unsigned bits;
+  int64_t size = 0;
+  Value buffer;
 };
 
 class KernelMapper {
@@ -170,17 +76,9 @@ public:
 
   /// Returns the number of blocks.
   int64_t emit() {
-    int64_t words = 0;
-    for (const Part &part : parts)
-      words = std::max(words, part.reducer().sharedWords());
-    if (words > 0)
-      shared = function.addWorkgroupAttribution(
-          MemRefType::get(words, builder.getI32Type(), AffineMap(),
-                          builder.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup)),
-          builder.getLoc());
     block = builder.create<gpu::BlockIdOp>(gpu::Dimension::x);
     thread = builder.create<gpu::ThreadIdOp>(gpu::Dimension::x);
-    dispatch(0, parts.size());
+    dispatch(ranges);
     return blocks;
   }
 
@@ -188,12 +86,17 @@ public:
     auto isLong = [](Type type) {
       return cast<ShapedType>(type).getNumElements() > kMaxNarrowIndex;
     };
-    return llvm::any_of(function.getArgumentTypes(), isLong) ||
-           llvm::any_of(parts,
-                        [](const Part &part) { return part.iterations() > kMaxNarrowIndex; });
+    return llvm::any_of(function.getArgumentTypes(), isLong) || iterations > kMaxNarrowIndex;
   }
 
 private:
+  /// The blocks that run one kernel.
+  struct Range {
+    func::FuncOp kernel;
+    SmallVector<Value> buffers; ///< Of its arguments, then of its results.
+    int64_t firstBlock;
+  };
+
   void createFunction(func::FuncOp kernel) {
     auto global = builder.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Global);
     SmallVector<Type> buffers;
@@ -213,31 +116,85 @@ private:
     builder.setInsertionPoint(builder.create<gpu::ReturnOp>());
   }
 
-  void addPart(func::FuncOp kernel, ValueRange buffers) {
-    linalg::GenericOp op = *kernel.getOps<linalg::GenericOp>().begin();
-    blocks += parts.emplace_back(op, buffers, blocks, builder).layout.blocks();
+  static linalg::GenericOp genericIn(func::FuncOp kernel) {
+    return *kernel.getOps<linalg::GenericOp>().begin();
   }
 
-  /// Finds the block's part among [first, last) by bisection.
-  void dispatch(size_t first, size_t last) {
-    if (last - first == 1)
-      return parts[first].emit(block, thread, shared);
-    size_t middle = (first + last) / 2;
-    Value limit = builder.create<arith::ConstantIndexOp>(parts[middle].firstBlock);
-    auto branch = builder.create<scf::IfOp>(
-        builder.create<arith::CmpIOp>(arith::CmpIPredicate::ult, block, limit),
-        /*withElseRegion=*/true);
+  void addPart(func::FuncOp kernel, ValueRange buffers) {
+    ranges.push_back({kernel, buffers, blocks});
+    blocks += exec::hasStages(kernel) ? Stages(kernel).tileCount()
+                                      : chooseThreads(genericIn(kernel)).blocks();
+    kernel.walk([&](linalg::GenericOp op) {
+      iterations = std::max(iterations, nn::elementCount(op.getStaticLoopRanges()));
+    });
+  }
+
+  Value index(int64_t value) { return builder.create<arith::ConstantIndexOp>(value); }
+
+  /// Finds the block's range by bisection.
+  void dispatch(ArrayRef<Range> among) {
+    if (among.size() == 1)
+      return emitRange(among.front());
+    size_t middle = among.size() / 2;
+    auto branch =
+        builder.create<scf::IfOp>(builder.create<arith::CmpIOp>(arith::CmpIPredicate::ult, block,
+                                                                index(among[middle].firstBlock)),
+                                  /*withElseRegion=*/true);
     builder.setInsertionPointToStart(branch.thenBlock());
-    dispatch(first, middle);
+    dispatch(among.take_front(middle));
     builder.setInsertionPointToStart(branch.elseBlock());
-    dispatch(middle, last);
+    dispatch(among.drop_front(middle));
+  }
+
+  void emitRange(const Range &range) {
+    Value number = builder.createOrFold<arith::SubIOp>(block, index(range.firstBlock));
+    if (!exec::hasStages(range.kernel)) {
+      linalg::GenericOp op = genericIn(range.kernel);
+      Part part({op, range.buffers}, chooseThreads(op), builder);
+      return part.emit(number, thread, teams.atLeast(part.sharedWords(), function));
+    }
+    int64_t used = 0;
+    auto allocate = [&](Type tensor) -> Value {
+      int64_t offset =
+          std::exchange(used, abi::aligned(used + nn::byteSize(tensor), kTileAlignment));
+      Value bytes = tiles.atLeast(used, function);
+      return builder.create<memref::ViewOp>(
+          flatBuffer(tensor, cast<MemRefType>(bytes.getType()).getMemorySpace()), bytes,
+          index(offset), ValueRange());
+    };
+    Stages(range.kernel).emitTile(builder, number, range.buffers, allocate, [&](const Nest &stage) {
+      emitStage(stage);
+    });
+  }
+
+  /// One block does in turn what would be the work of several.
+  void emitStage(const Nest &stage) {
+    ThreadLayout layout = chooseThreads(stage.op, abi::kGpuBlockThreads);
+    if (layout.termsAtOnce == 1 && layout.terms.total() % layout.team == 0 &&
+        bodyCost(stage.op) <= 2 * kTermsAtOnceInStage)
+      layout.termsAtOnce = std::gcd(layout.terms.total() / layout.team, kTermsAtOnceInStage);
+    Part part(stage, layout, builder);
+    Value shared = teams.atLeast(part.sharedWords(), function);
+    if (layout.blocks() == 1) {
+      part.emit(index(0), thread, shared);
+    } else {
+      auto turns = builder.create<scf::ForOp>(index(0), index(layout.blocks()), index(1));
+      OpBuilder::InsertionGuard after(builder);
+      builder.setInsertionPointToStart(turns.getBody());
+      part.emit(turns.getInductionVar(), thread, shared);
+      if (part.sharedWords() > 0)
+        builder.create<gpu::BarrierOp>();
+    }
+    if (!isa<func::ReturnOp>(stage.op->getParentOp()->getNextNode()))
+      builder.create<gpu::BarrierOp>();
   }
 
   nn::Builder builder;
   gpu::GPUFuncOp function;
-  std::deque<Part> parts;
-  int64_t blocks = 0;
-  Value block, thread, shared;
+  SmallVector<Range> ranges;
+  int64_t blocks = 0, iterations = 0;
+  Value block, thread;
+  SharedBuffer teams{32}, tiles{8};
 };
 
 struct MapToGpu : impl::MapToGpuBase<MapToGpu> {
@@ -251,8 +208,7 @@ struct MapToGpu : impl::MapToGpuBase<MapToGpu> {
         function.walk([&](exec::LaunchOp launch) {
           launched.insert(symbols.lookup<func::FuncOp>(launch.getKernel()));
         });
-      } else if (exec::isCombined(function) ||
-                 llvm::hasSingleElement(function.getOps<linalg::GenericOp>())) {
+      } else if (exec::isCombined(function) || isLowered(function)) {
         kernels.push_back(function);
       } else {
         function.emitOpError("should be a single linalg.generic");

@@ -15,8 +15,6 @@ using linalg::GenericOp;
 static constexpr int64_t kMaxLanes = 4, kSector = 8, kLine = 32;
 /// A costlier body is bound by arithmetic, and more lanes would only take more registers.
 static constexpr int64_t kMaxVectorCost = 128;
-/// These keep the largest GPUs busy.
-static constexpr int64_t kEnoughThreads = 1 << 18;
 static constexpr int64_t kMaxTermsOfThread = 32, kMaxTermsAtOnce = 4;
 
 int64_t Counter::total() const {
@@ -79,7 +77,7 @@ static void tileTranspose(ThreadLayout &layout, SmallVector<int64_t> traffic) {
   digits.insert(digits.begin() + 2, {whole.loop, whole.count / low, whole.step * low});
 }
 
-static void chooseTeam(ThreadLayout &layout) {
+static void chooseTeam(ThreadLayout &layout, int64_t enoughThreads) {
   int64_t items = layout.items.total(), terms = layout.terms.total();
   bool alongTerms = layout.loops[layout.vectorLoop].reduces;
   int64_t vectors = layout.loops[layout.vectorLoop].extent / layout.lanes;
@@ -90,13 +88,13 @@ static void chooseTeam(ThreadLayout &layout) {
   int64_t largest = abi::kGpuBlockThreads / (alongTerms ? 1 : threadsFor(kSector));
   int64_t &team = layout.team = alongTerms ? threadsFor(kLine) : 1;
   while (team < largest && 4 * team <= terms &&
-         (items * team < kEnoughThreads || terms > kMaxTermsOfThread * team))
+         (items * team < enoughThreads || terms > kMaxTermsOfThread * team))
     team *= 2;
   if (!alongTerms && team > 1)
     layout.columns = std::min(threadsFor(kLine), layout.itemsInBlock());
 }
 
-ThreadLayout chooseThreads(GenericOp op) {
+ThreadLayout chooseThreads(GenericOp op, int64_t enoughThreads) {
   ThreadLayout layout{{.loops = collapseLoops(op), .masksAreCheap = false}};
   SmallVector<int64_t> traffic = contiguousTraffic(op, layout.loops);
   layout.vectorLoop = positionOfLargest(traffic);
@@ -106,7 +104,7 @@ ThreadLayout chooseThreads(GenericOp op) {
   if (layout.terms.digits.empty())
     tileTranspose(layout, traffic);
   else
-    chooseTeam(layout);
+    chooseTeam(layout, enoughThreads);
   // No load can pass a store that it might alias, so a loop that stores would have few under way.
   bool storesTerms = llvm::any_of(llvm::seq(op.getNumResults()),
                                   [&](unsigned result) { return !isReduced(op, result); });

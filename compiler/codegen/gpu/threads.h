@@ -36,6 +36,7 @@ struct ThreadLayout : VectorLoops {
   int64_t termsAtOnce = 1;       ///< How many a thread loads before it stores.
 };
 
-ThreadLayout chooseThreads(mlir::linalg::GenericOp op);
+/// Teams grow until there are `enoughThreads`. The default keeps the largest GPUs busy.
+ThreadLayout chooseThreads(mlir::linalg::GenericOp op, int64_t enoughThreads = 1 << 18);
 
 } // namespace mlc

@@ -60,24 +60,17 @@ Scan scanBlock(uint32_t value) {
   return scan;
 }
 
-bool startsRun(const RowMerge &merge, int64_t index) {
-  return index == 0 || idOf(merge.keys[index]) != idOf(merge.keys[index - 1]);
-}
-
-/// Numbers the runs that start among the keys [begin, end), from `run` on.
-void numberRunsIn(const RowMerge &merge, int64_t begin, int64_t end, uint32_t run) {
-  for (int64_t first = begin; first < end; first += kBlockThreads) {
-    int64_t index = first + threadInBlock();
-    bool starts = index < end && startsRun(merge, index);
-    Scan scan = scanBlock(starts);
-    if (starts)
-      merge.runStarts[run + scan.before] = index;
-    run += scan.total;
-  }
-  if (end == merge.count && threadInBlock() == 0) {
-    merge.runStarts[run] = end;
-    *merge.runCount = run;
-  }
+/// Where the run that starts at `begin` ends. Most are short, so the steps grow before they shrink.
+int64_t endOfRun(const RowMerge &merge, int64_t begin) {
+  auto isInRun = [&](int64_t index) {
+    return index < merge.count && idOf(merge.keys[index]) == idOf(merge.keys[begin]);
+  };
+  int64_t last = begin, step = 1;
+  for (; isInRun(last + step); step *= 2)
+    last += step;
+  while (step /= 2)
+    last += isInRun(last + step) ? step : 0;
+  return last + 1;
 }
 
 /// One column's sum over the groups [begin, end) of a level. Those of level 0 are the sorted rows.
@@ -114,7 +107,39 @@ float sumRange(const RowMerge &merge, int topLevel, uint32_t begin, uint32_t end
 
 } // namespace
 
-/// A block for each tile. If there is only one, it goes on to number the runs.
+/// A block for each of at most `kTileKeys` ids.
+extern "C" __gpu_kernel void mergeFew(RowMerge merge) {
+  constexpr uint32_t kOwnIds = kTileKeys / kBlockThreads, kEarlier = 2 * kTileKeys;
+  uint32_t position = blockIndex(), first = threadInBlock() * kOwnIds;
+  int32_t id = merge.ids[position];
+  bool isEqual[kOwnIds];
+  uint32_t found = 0; // One scan counts both the equal ids and, above them, the earlier of those.
+#pragma unroll
+  for (uint32_t own = 0; own < kOwnIds; ++own) {
+    isEqual[own] = first + own < merge.count && merge.ids[first + own] == id;
+    found += !isEqual[own] ? 0 : first + own < position ? kEarlier : 1;
+  }
+  Scan scan = scanBlock(found);
+  bool stays = isInTable(id, merge.entries) && scan.total < kEarlier;
+#pragma unroll
+  for (uint32_t own = 0; own < kOwnIds; ++own)
+    if (stays && isEqual[own])
+      tile[scan.before++] = first + own;
+  __gpu_sync_threads();
+
+  uint32_t terms = stays ? scan.total : 0;
+  for (int64_t column = threadInBlock(); column < merge.width; column += kBlockThreads) {
+    float sum = 0;
+#pragma unroll 16
+    for (uint32_t term = 0; term < terms; ++term)
+      sum += merge.rows[tile[term] * merge.width + column];
+    merge.sums[position * merge.width + column] = sum;
+  }
+  if (threadInBlock() == 0)
+    merge.uniqueIds[position] = stays ? id : kNoId;
+}
+
+/// A block for each tile.
 extern "C" __gpu_kernel void sortTiles(RowMerge merge) {
   int64_t begin = blockIndex() * kTileKeys;
   uint32_t used = min(merge.count - begin, kTileKeys), size = 1;
@@ -126,10 +151,6 @@ extern "C" __gpu_kernel void sortTiles(RowMerge merge) {
   sortTile(size);
   for (uint32_t index = threadInBlock(); index < used; index += kBlockThreads)
     merge.keys[begin + index] = tile[index];
-  if (merge.count <= kTileKeys) {
-    __gpu_sync_threads();
-    numberRunsIn(merge, 0, merge.count, 0);
-  }
 }
 
 /// A thread for each key. Merges each `kMergeWays` sorted lists of `length`, a power of two, into
@@ -160,26 +181,6 @@ extern "C" __gpu_kernel void mergeLists(RowMerge merge, int64_t length, RowKey *
   merged[place] = key;
 }
 
-/// A block for each span.
-extern "C" __gpu_kernel void countRuns(RowMerge merge) {
-  int64_t begin = blockIndex() * merge.span, end = min(begin + merge.span, merge.count);
-  uint32_t runs = 0;
-  for (int64_t index = begin + threadInBlock(); index < end; index += kBlockThreads)
-    runs += startsRun(merge, index);
-  runs = scanBlock(runs).total;
-  if (threadInBlock() == 0)
-    merge.runsInSpan[blockIndex()] = runs;
-}
-
-/// A block for each span.
-extern "C" __gpu_kernel void numberRuns(RowMerge merge) {
-  uint32_t earlier = 0;
-  for (int64_t span = threadInBlock(); span < blockIndex(); span += kBlockThreads)
-    earlier += merge.runsInSpan[span];
-  int64_t begin = blockIndex() * merge.span;
-  numberRunsIn(merge, begin, min(begin + merge.span, merge.count), scanBlock(earlier).total);
-}
-
 /// A thread for each column of each group of the level. Skips the groups that no run will use.
 extern "C" __gpu_kernel void sumGroups(RowMerge merge, int level) {
   int64_t index = threadInGrid(), group = index / merge.width, column = index % merge.width;
@@ -191,17 +192,17 @@ extern "C" __gpu_kernel void sumGroups(RowMerge merge, int level) {
         sumLevel(merge, level - 1, group << kGroupBits, (group + 1) << kGroupBits, column);
 }
 
-/// A thread for each element of `sums`.
+/// A thread for each column of each sorted row. The first of a run stood first in the batch too.
 extern "C" __gpu_kernel void sumRuns(RowMerge merge, int topLevel) {
-  int64_t index = threadInGrid(), run = index / merge.width, column = index % merge.width;
-  if (run >= merge.count)
+  int64_t index = threadInGrid() / merge.width, column = threadInGrid() % merge.width;
+  if (index >= merge.count)
     return;
-  int32_t id = run < *merge.runCount ? idOf(merge.keys[merge.runStarts[run]]) : kNoId;
-  merge.sums[index] = id == kNoId ? 0
-                                  : sumRange(merge, topLevel, merge.runStarts[run],
-                                             merge.runStarts[run + 1], column);
+  RowKey key = merge.keys[index];
+  bool startsRun = idOf(key) != kNoId && (index == 0 || idOf(merge.keys[index - 1]) != idOf(key));
+  merge.sums[positionOf(key) * merge.width + column] =
+      startsRun ? sumRange(merge, topLevel, index, endOfRun(merge, index), column) : 0;
   if (column == 0)
-    merge.uniqueIds[run] = id;
+    merge.uniqueIds[positionOf(key)] = startsRun ? idOf(key) : kNoId;
 }
 
 /// A thread for each element of `rows`, which is [count, width]. `table` is [entries, width].

@@ -1,9 +1,9 @@
-// What the row kernels share with the code that launches them. Merging rows has four steps:
+// What the row kernels share with the code that launches them. A tile of rows or fewer is merged by
+// one kernel, in which a block for each id looks for its equals. More take three steps:
 //
 // 1. Sort the keys: tiles in shared memory, then passes that merge several sorted lists at once.
-// 2. Number the runs of keys with the same id. Run i gives row i of the result.
-// 3. Sum the aligned groups of 32, 32^2, ... sorted rows that lie within one run.
-// 4. Sum each run from the largest groups that fit into it, so that long runs take few additions.
+// 2. Sum the aligned groups of 32, 32^2, ... sorted rows that lie within one run of equal ids.
+// 3. Sum each run from the largest groups that fit into it, so that long runs take few additions.
 //
 // The order of the additions depends on the ids alone.
 #pragma once
@@ -24,18 +24,14 @@ inline constexpr int kGroupBits = 5;
 /// The first argument of every kernel of a merge.
 struct RowMerge {
   int64_t count, width, entries;
-  int64_t span; ///< The keys whose runs one block numbers.
 
   const int32_t *ids; ///< [count]
   const float *rows;  ///< [count, width]
   int32_t *uniqueIds; ///< [count]
   float *sums;        ///< [count, width]
 
-  RowKey *keys;         ///< [count]
-  uint32_t *runsInSpan; ///< How many start in each.
-  uint32_t *runCount;
-  uint32_t *runStarts; ///< Where in `keys` each run starts, and then `count`.
-  float *groupSums;    ///< For each level from 1 on: [its whole groups, width].
+  RowKey *keys;     ///< [count]
+  float *groupSums; ///< For each level from 1 on: [its whole groups, width].
 
   constexpr int64_t groupsAt(int level) const { return count >> level * kGroupBits; }
 

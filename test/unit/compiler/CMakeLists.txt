@@ -18,6 +18,7 @@ add_library(compiler_test_objects OBJECT
   numerics_test.cpp
   pointwise_test.cpp
   random_graph_test.cpp
+  stages_test.cpp
   reduction_test.cpp)
 mlc_use_mlir(compiler_test_objects)
 target_link_libraries(compiler_test_objects PUBLIC mlc_compiler mlc_frontend mlc_engine mlc_device

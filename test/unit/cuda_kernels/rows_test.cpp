@@ -44,21 +44,16 @@ protected:
     Floats rows;
     for (int32_t value : randomIds(std::ssize(ids) * width, 1, 7))
       rows.push_back(value);
-    std::map<int32_t, Floats> merged;
+    std::map<int32_t, int64_t> firsts;
+    Ids uniqueIds(ids.size(), -1);
+    Floats sums(rows.size());
     for (size_t position = 0; position < ids.size(); ++position)
       if (ids[position] >= 0 && ids[position] < entries) {
-        Floats &sum = merged.try_emplace(ids[position], width).first->second;
+        int64_t first = firsts.try_emplace(ids[position], position).first->second;
+        uniqueIds[first] = ids[position];
         for (int64_t column = 0; column < width; ++column)
-          sum[column] += rows[position * width + column];
+          sums[first * width + column] += rows[position * width + column];
       }
-    Ids uniqueIds;
-    Floats sums;
-    for (const auto &[id, sum] : merged) {
-      uniqueIds.push_back(id);
-      sums.insert(sums.end(), sum.begin(), sum.end());
-    }
-    uniqueIds.resize(ids.size(), -1);
-    sums.resize(rows.size());
 
     std::vector<Bytes> results = merge(ids, rows, entries);
     EXPECT_EQ(fromBytes<int32_t>(results[0]), uniqueIds);

@@ -52,6 +52,19 @@ func.func @a_product_masks_both_operands_once(%x: tensor<?x2xf32>, %dy: tensor<?
   return %dw, %db : tensor<2x3xf32>, tensor<3xf32>
 }
 
+// The first layer's zeros make the second one's input finite, so zeros in its gradient do.
+// CHECK-LABEL: func @a_finite_factor_needs_no_mask(
+func.func @a_finite_factor_needs_no_mask(%x: tensor<?x2xf32>, %w: tensor<2x2xf32>,
+    %dy: tensor<?x2xf32>) -> (tensor<2x2xf32>, tensor<2x2xf32>) {
+  // CHECK: %[[HIDDEN:.+]] = nn.relu
+  // CHECK-NEXT: nn.einsum "bi,bo->io" %[[HIDDEN]],
+  %sums = nn.einsum "bi,io->bo" %x, %w : tensor<?x2xf32>, tensor<2x2xf32> -> tensor<?x2xf32>
+  %hidden = nn.relu %sums : tensor<?x2xf32>
+  %second = nn.einsum "bi,bo->io" %hidden, %dy : tensor<?x2xf32>, tensor<?x2xf32> -> tensor<2x2xf32>
+  %first = nn.einsum "bi,bo->io" %x, %dy : tensor<?x2xf32>, tensor<?x2xf32> -> tensor<2x2xf32>
+  return %first, %second : tensor<2x2xf32>, tensor<2x2xf32>
+}
+
 // CHECK-LABEL: func @inside_a_scan(
 // CHECK-SAME: %[[XS:[a-z0-9]+]]:
 func.func @inside_a_scan(%xs: tensor<4x?xf32>) -> tensor<4xf32> {

@@ -59,6 +59,16 @@ func.func @momentum(%ids: tensor<4xi32>, %rows: tensor<4x2xf32>, %decay: !table)
   return
 }
 
+// CHECK-LABEL: func @long_rows_are_looked_up
+// CHECK:         %[[IDS:.+]], %[[G:.+]] = nn.merge_rows
+// CHECK:         nn.put_rows %{{.+}}, %[[IDS]], {{.+}} -> tensor<100x1xf32>
+// CHECK:         nn.gather %[[G]], {{.+}} -> tensor<100x16xf32>
+func.func @long_rows_are_looked_up(%ids: tensor<4xi32>, %rows: tensor<4x16xf32>)
+    -> tensor<100x16xf32> {
+  %g = nn.scatter_add %ids, %rows : (tensor<4xi32>, tensor<4x16xf32>) -> tensor<100x16xf32>
+  return %g : tensor<100x16xf32>
+}
+
 // CHECK-LABEL: func @another_variable
 // CHECK:         nn.sub {{.+}} : tensor<100x2xf32>
 func.func @another_variable(%ids: tensor<4xi32>, %rows: tensor<4x2xf32>) {

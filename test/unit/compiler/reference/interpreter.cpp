@@ -67,10 +67,13 @@ static Evaluation evaluateControl(Operation *op, Interpreter &in) {
   // The interpreter is a single replica, and its own host.
   if (isa<dist::UploadOp, dist::DownloadOp>(op))
     return only(in(op->getOperand(0)));
-  if (auto launch = dyn_cast<exec::LaunchOp>(op)) {
+  if (isa<exec::LaunchOp, exec::StageOp>(op)) {
     Arrays arguments;
-    for (Value input : launch.getInputs())
+    for (Value input : op->getOperands())
       arguments.push_back(in(input));
+    auto launch = dyn_cast<exec::LaunchOp>(op);
+    if (!launch)
+      return in.run(op->getRegion(0).front(), std::move(arguments));
     auto kernel = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(op, launch.getKernelAttr());
     return in.run(kernel.front(), std::move(arguments));
   }

@@ -23,9 +23,10 @@ static Number wrap(uint64_t bits, Type type) {
 }
 
 static Number random(uint64_t key, uint64_t counter, Type type) {
-  auto words = philox({llvm::Lo_32(counter), llvm::Hi_32(counter), 0, 0},
-                      {llvm::Lo_32(key), llvm::Hi_32(key)});
-  return type.isF32() ? std::ldexp(words[0] >> 8, -24)
+  uint64_t run = type.isF32() ? counter / 4 : counter;
+  auto words =
+      philox({llvm::Lo_32(run), llvm::Hi_32(run), 0, 0}, {llvm::Lo_32(key), llvm::Hi_32(key)});
+  return type.isF32() ? std::ldexp(words[counter % 4] >> 8, -24)
                       : wrap(llvm::Make_64(words[1], words[0]), type);
 }
 

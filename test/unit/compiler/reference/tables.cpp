@@ -37,10 +37,9 @@ static Array take(const Array &input, const Array &indices, nn::ShapeRef shape) 
 
 static Arrays mergeRows(const Array &ids, const Array &rows, int64_t entries) {
   Array unique(ids.shape, -1);
-  auto next = unique.values.begin();
-  for (int64_t id = 0; id < entries; ++id)
-    if (llvm::is_contained(ids.values, id))
-      *next++ = id;
+  for (auto [position, id] : llvm::enumerate(ids.values))
+    if (id >= 0 && id < entries && !llvm::is_contained(unique.values, id))
+      unique.values[position] = id;
   return {unique, gather(scatterAdd(ids, rows, {entries, rows.shape.back()}), unique, rows.shape)};
 }
 
