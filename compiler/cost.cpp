@@ -29,6 +29,8 @@ static int64_t productsOf(const abi::Attention &call, bool isGradient) {
 static int64_t productsOf(exec::LibraryOp op) {
   if (auto attention = dyn_cast<exec::AttentionAttr>(op.getRoutine()))
     return productsOf(toLibraryCall(op).attention, attention.getGradient());
+  if (isa<exec::RecurAttr>(op.getRoutine())) // Its gates, times the kernel's rows.
+    return nn::elementCount(nn::shapeOf(op.getOperand(0))) * nn::shapeOf(op.getOperand(1)).front();
   if (!op.multiplies())
     return 0;
   abi::LibraryCall call = toLibraryCall(op);

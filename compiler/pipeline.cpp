@@ -30,6 +30,7 @@ void buildReplicationPipeline(OpPassManager &module, const TargetOptions &option
   functions.addPass(createMergeProducts({options.rowsPerReplica()}));
   functions.addPass(createDifferentiate());
   functions.addPass(createDecompose());
+  functions.addPass(createHoistLoopSums());
   addCleanup(functions);
   if (isReplicated) {
     functions.addPass(createReplicate({options.replicas, options.rowsPerReplica()}));

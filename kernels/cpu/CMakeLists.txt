@@ -13,4 +13,5 @@ mlc_add_simd_sources(mlc_cpu_kernels
   products/patches.cpp
   products/product.cpp
   products/winograd.cpp
-  products/winograd_filter_gradient.cpp)
+  products/winograd_filter_gradient.cpp
+  recurrence.cpp)

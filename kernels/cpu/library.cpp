@@ -3,6 +3,7 @@
 #include "kernels/cpu/attention/plans.h"
 #include "kernels/cpu/builds.h"
 #include "kernels/cpu/products/plans.h"
+#include "kernels/cpu/recurrence.h"
 #include "kernels/cpu/rows.h"
 
 #include <stdexcept>
@@ -23,6 +24,8 @@ public:
     case AttentionGrad: return MLC_BUILD_FOR(call, planAttentionGrad)(call);
     case MergeRows:
     case PutRows: return planRows(call);
+    case Recur:
+    case RecurGrad: return MLC_BUILD_FOR(call, planRecurrence)(call);
     default: throw std::logic_error("the CPU's library has no such routine");
     }
   }

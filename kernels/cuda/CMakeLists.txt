@@ -1,5 +1,6 @@
 add_library(mlc_cuda_kernels STATIC
-  convolution.cpp cublas.cpp cudnn.cpp filter_grad.cpp library.cpp matmul.cpp rows.cpp)
+  convolution.cpp cublas.cpp cudnn.cpp filter_grad.cpp library.cpp matmul.cpp recurrence.cpp
+  rows.cpp)
 target_link_libraries(mlc_cuda_kernels PUBLIC mlc_cuda_device)
 target_sources(mlc_cuda_kernels PRIVATE attention.cpp)
 mlc_add_ptx(mlc_cuda_kernels device/attention.cpp DEPTH 32 REGISTERS 128)
@@ -11,3 +12,5 @@ mlc_add_ptx(mlc_cuda_kernels device/attention_grad.cpp DEPTH 128)
 mlc_add_ptx(mlc_cuda_kernels device/bias.cpp)
 mlc_add_ptx(mlc_cuda_kernels device/patches.cpp)
 mlc_add_ptx(mlc_cuda_kernels device/rows.cpp)
+mlc_add_ptx(mlc_cuda_kernels device/single_steps.cpp)
+mlc_add_ptx(mlc_cuda_kernels device/whole_sequences.cpp)

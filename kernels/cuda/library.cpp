@@ -4,6 +4,7 @@
 #include "kernels/cuda/convolution.h"
 #include "kernels/cuda/filter_grad.h"
 #include "kernels/cuda/matmul.h"
+#include "kernels/cuda/recurrence.h"
 #include "kernels/cuda/rows.h"
 
 namespace mlc::cuda {
@@ -21,6 +22,9 @@ public:
       return started(attentions, createAttentionLibrary).plan(call);
     if (call.kind == abi::LibraryCall::Kind::Matmul)
       return started(matmuls, createMatmulLibrary).plan(call);
+    if (call.recurs())
+      return started(recurrences, [](CUstream on) { return createRecurrenceLibrary(on); })
+          .plan(call);
     if (isLongFilterGrad(call))
       return started(filterGrads, [](CUstream on) { return createFilterGradLibrary(on); })
           .plan(call);
@@ -37,7 +41,7 @@ private:
   }
 
   CUstream stream;
-  Family attentions, rows, matmuls, filterGrads, convolutions;
+  Family attentions, rows, recurrences, matmuls, filterGrads, convolutions;
 };
 
 } // namespace

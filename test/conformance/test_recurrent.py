@@ -118,6 +118,23 @@ def test_masks_reach_recurrent_layers(compare, random):
     check(compare(join([ids, values], branches), replicas=(3,), **arrays))
 
 
+def test_masked_steps_of_layers_with_routines(compare, random):
+    ids = keras.Input((STEPS,), dtype="int32", name="ids")
+    words, mask = layers.Embedding(7, 3, mask_zero=True)(ids), keras.ops.not_equal(ids, 0)
+    both, h, c, *_ = layers.Bidirectional(layers.LSTM(2, return_sequences=True, return_state=True))(
+        words
+    )
+    branches = [
+        both,
+        # Until a step runs, the output is zero, whatever the state.
+        layers.LSTM(2, return_sequences=True, go_backwards=True)(words, [c, h], mask=mask),
+        layers.GRU(2, return_sequences=True, use_bias=False)(words, c + 1, mask=mask),
+        layers.GRU(2)(words, h + 1, mask=mask),
+        layers.LSTM(2, zero_output_for_mask=True, go_backwards=True)(words),
+    ]
+    check(compare(join(ids, branches), replicas=(3,), ids=padded_ids(random, STEPS)))
+
+
 @pytest.mark.parametrize("reduction", ["sum_over_batch_size", "mean_with_sample_weight"])
 def test_losses_and_metrics_under_a_mask(compare, random, reduction):
     ids = keras.Input((STEPS,), dtype="int32", name="ids")

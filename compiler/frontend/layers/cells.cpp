@@ -12,13 +12,6 @@ namespace {
 using Product = std::function<Tensor(Tensor x, Tensor kernel)>;
 using Linear = std::function<Tensor(Tensor x)>;
 
-/// The gates lie side by side on the last axis of kernels, biases and their products.
-Tensors splitGates(Tensor x, int64_t gates) {
-  int64_t width = x.dim(-1) / gates;
-  return llvm::map_to_vector(llvm::seq(gates),
-                             [&](int64_t gate) { return nn::slice(x, -1, gate * width, width); });
-}
-
 Tensor addIf(Tensor x, Tensor bias) { return bias ? x + bias : x; }
 
 Tensor applyActivation(LayerCall &call, Tensor x, llvm::StringRef key, llvm::StringRef fallback) {
@@ -104,6 +97,34 @@ Tensor lstmBias(const CellCall &cell, int64_t units) {
   });
 }
 
+/// Whether the cell has none of the options that `nn.recur` lacks.
+bool isPlain(LayerCall &call) {
+  Settings &settings = call.settings;
+  auto isDefault = [&](llvm::StringRef key, llvm::StringRef name) {
+    return !settings.isNone(key) && !settings.holdsObject(key) &&
+           settings.child(key, name).className() == name;
+  };
+  bool dropsStates = settings.number("recurrent_dropout", 0, kFraction) > 0 && call.isTraining();
+  return !dropsStates && isDefault("activation", "tanh") &&
+         isDefault("recurrent_activation", "sigmoid");
+}
+
+/// The product of the whole sequence with the input kernel, as [batch, time, gates * units].
+Tensor projectRows(const CellCall &cell, const Kernels &kernels, int64_t gates) {
+  nn::Shape noiseShape{kernels.inputShape.front(), 1, kernels.inputShape.back()};
+  Linear project = withDropout(cell.call, "dropout", noiseShape, kernels.input,
+                               inputDraws(cell.call.settings, gates));
+  return project(nn::moveAxis(cell.sequence, 0, 1));
+}
+
+Cell plainCell(decltype(nn::lstm) *run, size_t stateCount, const Kernels &kernels, Tensor projected,
+               Tensor bias) {
+  auto runAll = [=, kernel = kernels.recurrent](const Tensors &states, Tensor mask, bool reverse) {
+    return run({projected, kernel, bias, mask, states, reverse});
+  };
+  return {.stateCount = stateCount, .stateShape = kernels.stateShape, .runAll = runAll};
+}
+
 Cell lstmFrom(LayerCall &call, Tensor projected, const Linear &recurrent, nn::Shape stateShape) {
   auto step = [&call, recurrent](const Tensors &states, Tensor input) -> Tensors {
     Tensors sums = splitGates(input + recurrent(states[0]), 4);
@@ -135,6 +156,8 @@ Cell lstmCell(const CellCall &cell) {
   int64_t units = call.settings.count("units");
   Kernels kernels(cell, units, 4);
   Tensor bias = lstmBias(cell, units);
+  if (isPlain(call))
+    return plainCell(nn::lstm, 2, kernels, projectRows(cell, kernels, 4), bias);
   Linear project =
       withDropout(call, "dropout", kernels.inputShape, kernels.input, inputDraws(call.settings, 4));
   Linear recur = withDropout(call, "recurrent_dropout", kernels.stateShape, kernels.recurrent, 4);
@@ -152,6 +175,9 @@ Cell gruCell(const CellCall &cell) {
     recurrentBias = nn::squeeze(nn::slice(bias, 0, 1, 1), 0);
     bias = nn::squeeze(nn::slice(bias, 0, 0, 1), 0);
   }
+  if (resetsAfter && isPlain(call))
+    return plainCell(nn::gru, 1, kernels, addIf(projectRows(cell, kernels, 3), bias),
+                     recurrentBias);
   Linear project =
       withDropout(call, "dropout", kernels.inputShape, kernels.input, inputDraws(call.settings, 3));
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/frontend/import/layer_call.h"
+#include "dialects/nn/recurrence.h"
 
 namespace mlc::frontend {
 
@@ -13,6 +14,9 @@ struct Cell {
   std::function<Tensors(const Tensors &states, Tensor projected)> step;
   size_t stateCount = 1;
   nn::Shape stateShape;
+  /// If one op can run all steps, this stands for `projected` and `step`. Its mask, which may be
+  /// null, and its outputs have the batch first.
+  std::function<nn::RecurrentResults(const Tensors &states, Tensor mask, bool reverse)> runAll;
 };
 
 /// Where a cell finds its settings and weights, and what it runs over.

@@ -39,29 +39,13 @@ public:
   /// Runs a cell over the layer's input, or over what the cell before it gave.
   void run(CellFunction makeCell, LayerCall &owner, llvm::StringRef sublayer, bool isLast = true) {
     Cell cell = makeCell({owner, sublayer, sequence});
-    size_t first = lastStates.size();
-    Tensors carries, sequences{cell.projected};
+    Tensors states;
     for (size_t index = 0; index < cell.stateCount; ++index)
-      carries.push_back(initialState(first + index, cell.stateShape));
-    // Under a mask the output need not be the first state, so it is carried too.
-    if (stepMask) {
-      carries.push_back(nn::fillLike(carries.front(), 0));
-      sequences.push_back(stepMask);
-    }
-
-    auto outputOf = [&](const Tensors &carried) { return stepMask ? carried.back() : carried[0]; };
-    bool stacks = returnsSequences || !isLast;
-    auto step = [&](const Tensors &carried, const Tensors &slices) -> nn::ScanResult {
-      Tensors next = cell.step(carried, slices.front());
-      if (stepMask)
-        next = skipIfMasked(slices.back(), carried, next);
-      return {next, stacks ? Tensors{outputOf(next)} : Tensors{}};
-    };
-    auto [last, outputs] =
-        nn::scan(call.builder(), sequence.dim(0), carries, sequences, backwards, step);
-    llvm::append_range(lastStates, llvm::ArrayRef(last).take_front(cell.stateCount));
-    lastOutput = outputOf(last);
-    sequence = stacks ? outputs.front() : Tensor();
+      states.push_back(initialState(lastStates.size() + index, cell.stateShape));
+    if (cell.runAll)
+      runAtOnce(cell, states);
+    else
+      runInSteps(cell, states, returnsSequences || !isLast);
   }
 
   LayerValues finish() {
@@ -80,6 +64,48 @@ public:
   }
 
 private:
+  void runAtOnce(const Cell &cell, const Tensors &states) {
+    Tensor mask = stepMask ? nn::moveAxis(stepMask, 0, 1) : Tensor();
+    auto [outputs, last] = cell.runAll(states, mask, backwards);
+    lastStates.append(last);
+    lastOutput = last.front();
+    if (mask) {
+      Tensor shown = zeroesMasked ? mask : fromFirstStep(mask);
+      Tensor atEnd = nn::squeeze(nn::slice(shown, 1, backwards ? 0 : mask.dim(1) - 1, 1), 1);
+      outputs = nn::select(spreadMask(shown, outputs.shape()), outputs, 0);
+      lastOutput = nn::select(spreadMask(atEnd, lastOutput.shape()), lastOutput, 0);
+    }
+    sequence = nn::moveAxis(outputs, 1, 0);
+  }
+
+  /// Holds from the first step that `mask` lets run. Before it, there is no output to repeat.
+  Tensor fromFirstStep(Tensor mask) const {
+    Tensor order = nn::iota(call.builder(), mask.shape(), 1) * (backwards ? -1 : 1);
+    return order >= nn::min(nn::select(mask, order, static_cast<double>(mask.dim(1))), 1, true);
+  }
+
+  void runInSteps(const Cell &cell, Tensors carries, bool stacks) {
+    Tensors sequences{cell.projected};
+    // Under a mask the output need not be the first state, so it is carried too.
+    if (stepMask) {
+      carries.push_back(nn::fillLike(carries.front(), 0));
+      sequences.push_back(stepMask);
+    }
+
+    auto outputOf = [&](const Tensors &carried) { return stepMask ? carried.back() : carried[0]; };
+    auto step = [&](const Tensors &carried, const Tensors &slices) -> nn::ScanResult {
+      Tensors next = cell.step(carried, slices.front());
+      if (stepMask)
+        next = skipIfMasked(slices.back(), carried, next);
+      return {next, stacks ? Tensors{outputOf(next)} : Tensors{}};
+    };
+    auto [last, outputs] =
+        nn::scan(call.builder(), sequence.dim(0), carries, sequences, backwards, step);
+    llvm::append_range(lastStates, llvm::ArrayRef(last).take_front(cell.stateCount));
+    lastOutput = outputOf(last);
+    sequence = stacks ? outputs.front() : Tensor();
+  }
+
   Tensor initialState(size_t index, nn::ShapeRef shape) const {
     if (givenStates.empty() && isStateful)
       return nn::stopGradient(call.forwardPass().function.read(call.rowState(index, shape)));

@@ -50,7 +50,7 @@ std::string openLibraries(const abi::Schedule &schedule, size_t gpus) {
       continue;
     // cuDNN opens it too, but by its bare name, and so finds only one that is open or beside it.
     needed.insert(Component::CublasLt);
-    if (call.kind != abi::LibraryCall::Kind::Matmul)
+    if (call.kind != abi::LibraryCall::Kind::Matmul && !call.recurs())
       needed.insert(Component::Cudnn);
   }
   if (gpus > 1)

@@ -7,6 +7,7 @@ add_library(compiler_test_objects OBJECT
   reference/attention.cpp
   reference/interpreter.cpp
   reference/pointwise.cpp
+  reference/recurrences.cpp
   reference/reductions.cpp
   reference/shapes.cpp
   reference/tables.cpp
@@ -18,6 +19,7 @@ add_library(compiler_test_objects OBJECT
   numerics_test.cpp
   pointwise_test.cpp
   random_graph_test.cpp
+  recurrence_test.cpp
   stages_test.cpp
   reduction_test.cpp)
 mlc_use_mlir(compiler_test_objects)

@@ -81,8 +81,9 @@ static Evaluation evaluateControl(Operation *op, Interpreter &in) {
 }
 
 Arrays Interpreter::evaluate(Operation *op) {
-  for (auto family : {evaluateSource, evaluateControl, evaluateAttention, evaluatePointwise,
-                      evaluateShape, evaluateReduction, evaluateTable, evaluateWindow})
+  for (auto family :
+       {evaluateSource, evaluateControl, evaluateAttention, evaluatePointwise, evaluateShape,
+        evaluateReduction, evaluateRecurrence, evaluateTable, evaluateWindow})
     if (Evaluation results = family(op, *this))
       return std::move(*results);
   throw std::logic_error("the interpreter does not know " + op->getName().getStringRef().str());

@@ -54,6 +54,7 @@ Evaluation evaluateAttention(mlir::Operation *op, Interpreter &in);
 Evaluation evaluatePointwise(mlir::Operation *op, Interpreter &in);
 Evaluation evaluateShape(mlir::Operation *op, Interpreter &in);
 Evaluation evaluateReduction(mlir::Operation *op, Interpreter &in);
+Evaluation evaluateRecurrence(mlir::Operation *op, Interpreter &in);
 Evaluation evaluateTable(mlir::Operation *op, Interpreter &in);
 Evaluation evaluateWindow(mlir::Operation *op, Interpreter &in);
 
