@@ -11,7 +11,7 @@ MLC_SIMD_BEGIN
 constexpr int64_t kRowsAhead = 8;
 
 Panels packPanels(Matrix matrix, int64_t rows, int64_t depth, float *to) {
-  int64_t stride = depth * kTileRows;
+  int64_t stride = panelsSize(1, depth);
   for (int64_t step = 0; step < depth; ++step) {
     const float *from = matrix.from(0, step).data;
     float *panel = to + step * kTileRows;
@@ -36,7 +36,7 @@ static void copyToStrips(Matrix matrix, int64_t depth, int64_t columns, float *t
       for (int64_t line = 0; line < kTileColumns; line += kLineFloats)
         __builtin_prefetch(from + kRowsAhead * matrix.rowStride + column + line);
       std::memcpy(strip, from + column, kTileColumns * sizeof(float));
-      strip += depth * kTileColumns;
+      strip += stripsSize(depth, 1);
     }
     for (; column < columns; column += kLanes, strip += kLanes)
       store(strip, load(from + column, columns - column));
@@ -61,7 +61,7 @@ Strips packStrips(Matrix matrix, int64_t depth, int64_t columns, float *to) {
     copyToStrips(matrix, depth, columns, to);
   } else {
     for (int64_t column = 0; column < roundUp(columns, kLanes); column += 4) {
-      float *quad = to + column / kTileColumns * depth * kTileColumns + column % kTileColumns;
+      float *quad = to + column / kTileColumns * stripsSize(depth, 1) + column % kTileColumns;
       int64_t steps = matrix.rowStride == 1 && column + 4 <= columns ? depth / 4 * 4 : 0;
       transposeToStrip(matrix.from(0, column), steps, quad);
       for (int64_t step = steps; step < depth; ++step)
@@ -70,7 +70,7 @@ Strips packStrips(Matrix matrix, int64_t depth, int64_t columns, float *to) {
               column + across < columns ? *matrix.from(step, column + across).data : 0;
     }
   }
-  return {{to, kTileColumns}, depth * kTileColumns};
+  return {{to, kTileColumns}, stripsSize(depth, 1)};
 }
 
 namespace {
@@ -83,7 +83,8 @@ struct Region {
 
 template <int Rows, int Vectors>
 [[gnu::noinline]] void multiplyRegion(const Region &region, int64_t depth, const Panels &left,
-                                      const Strips &right, const Target &target) {
+                                      const Strips &right, const Target &target,
+                                      Lookahead &lookahead) {
   for (int64_t panel = region.firstPanel; panel < region.firstPanel + region.panels; ++panel) {
     for (int64_t strip = region.firstStrip; strip < region.firstStrip + region.strips; ++strip) {
       int64_t rowStride = target.rowStride, lastLanes = region.lastLanes;
@@ -96,9 +97,16 @@ template <int Rows, int Vectors>
           __builtin_prefetch(to + row * rowStride + column);
 
       Tile<Rows, Vectors> tile;
-      tile.accumulate(
-          {left.first.data + panel * left.stride, left.first.rowStride, left.first.depthStride},
-          {right.first.data + strip * right.stride, right.first.depthStride}, depth);
+      LeftFactor rows = left.first;
+      RightFactor columns = right.first;
+      rows.data += panel * left.stride;
+      columns.data += strip * right.stride;
+      for (int64_t rest = depth; rest > 0; rest -= Lookahead::kSteps) {
+        lookahead.fetch();
+        tile.accumulate(rows, columns, std::min(rest, Lookahead::kSteps));
+        rows.data += Lookahead::kSteps * rows.depthStride;
+        columns.data += Lookahead::kSteps * columns.depthStride;
+      }
       if (target.accumulates)
         tile.forEach([&](int64_t row, int64_t column, Floats &sums) {
           sums += load(to + row * rowStride + column, lanesAt(column));
@@ -117,16 +125,17 @@ template <int Rows, int Vectors>
 } // namespace
 
 void multiplyBlock(int64_t rows, int64_t columns, int64_t depth, const Panels &left,
-                   const Strips &right, const Target &target) {
+                   const Strips &right, const Target &target, Lookahead &lookahead) {
   auto multiplyPanels = [&](int64_t first, int64_t panels, auto height) {
     int64_t strips = columns / kTileColumns, rest = columns % kTileColumns;
     if (strips > 0)
       multiplyRegion<height, kTileVectors>({first, panels, 0, strips, kLanes}, depth, left, right,
-                                           target);
+                                           target, lookahead);
     if (rest > 0)
       withConstant<kTileVectors>(divideUp(rest, kLanes), [&](auto vectors) {
         multiplyRegion<decltype(height)::value, vectors>(
-            {first, panels, strips, 1, rest - (vectors - 1) * kLanes}, depth, left, right, target);
+            {first, panels, strips, 1, rest - (vectors - 1) * kLanes}, depth, left, right, target,
+            lookahead);
       });
   };
   multiplyPanels(0, rows / kTileRows, std::integral_constant<int, kTileRows>());

@@ -1,7 +1,7 @@
 // One thread's product of blocks that fit its cache, and the copies that make them quick to read.
 #pragma once
 
-#include "kernels/cpu/tile.h"
+#include "kernels/cpu/products/lookahead.h"
 
 MLC_SIMD_BEGIN
 
@@ -11,6 +11,12 @@ struct Matrix {
 
   Matrix from(int64_t row, int64_t column) const {
     return {data + row * rowStride + column * columnStride, rowStride, columnStride};
+  }
+
+  Lookahead::Area area(int64_t rows, int64_t columns) const {
+    if (columnStride == 1)
+      return {data, rows, columns, rowStride};
+    return {data, columns, rows, columnStride};
   }
 };
 
@@ -56,12 +62,18 @@ struct Target {
   Epilogue epilogue;
 };
 
-/// The floats that `packPanels` and `packStrips` write.
+/// The floats between arrays of `size` that are used side by side. An odd number of cache lines
+/// spreads them over the cache's sets.
+constexpr int64_t spreadStride(int64_t size) {
+  return (divideUp(size, kLineFloats) | 1) * kLineFloats;
+}
+
+/// The floats that `packPanels` and `packStrips` need.
 constexpr int64_t panelsSize(int64_t rows, int64_t depth) {
-  return divideUp(rows, kTileRows) * depth * kTileRows + kLanes;
+  return divideUp(rows, kTileRows) * spreadStride(depth * kTileRows);
 }
 constexpr int64_t stripsSize(int64_t depth, int64_t columns) {
-  return depth * roundUp(columns, kTileColumns);
+  return divideUp(columns, kTileColumns) * spreadStride(depth * kTileColumns);
 }
 
 /// `matrix` must be stored by columns.
@@ -69,7 +81,7 @@ Panels packPanels(Matrix matrix, int64_t rows, int64_t depth, float *to);
 Strips packStrips(Matrix matrix, int64_t depth, int64_t columns, float *to);
 
 void multiplyBlock(int64_t rows, int64_t columns, int64_t depth, const Panels &left,
-                   const Strips &right, const Target &target);
+                   const Strips &right, const Target &target, Lookahead &lookahead);
 
 /// On the whole team: adds `count` arrays of [rows, columns] in their order.
 void sumParts(const float *parts, int64_t count, int64_t rows, int64_t columns,

@@ -41,8 +41,8 @@ public:
                             roundUp(product.columns, kTileColumns));
     divideResult();
 
-    stripsRoom = roundUp(stripsSize(blockDepth, blockColumns), kLineFloats);
-    panelsRoom = roundUp(panelsSize(kBlockRows, blockDepth), kLineFloats);
+    stripsRoom = stripsSize(blockDepth, blockColumns);
+    panelsRoom = panelsSize(kBlockRows, blockDepth);
     int64_t patchesRoom = std::max(Patches::gatheredSize(kBlockRows, blockDepth),
                                    Patches::gatheredSize(blockDepth, kBlockRows));
     threadRoom = stripsRoom + panelsRoom + roundUp(patchesRoom, kLineFloats);
@@ -100,18 +100,38 @@ private:
     int64_t blocks = rows.size() > 0 ? divideUp(columns.size(), blockColumns) : 0;
     for (int64_t block = 0; block < blocks; ++block) {
       Share own(block, blocks, columns.size(), kTileColumns);
-      int64_t column = columns.begin + own.begin, width = own.size();
-      for (int64_t step = depth.begin; step < depth.end; step += blockDepth) {
-        int64_t steps = std::min(blockDepth, depth.end - step);
-        Strips strips = stripsOf(right.from(step, column), steps, width, rows.size(), room);
-        Epilogue epilogue = step + steps == depth.end ? target.epilogue.from(column) : Epilogue();
-        for (int64_t row = rows.begin; row < rows.end; row += kBlockRows) {
-          int64_t height = std::min(kBlockRows, rows.end - row);
-          multiplyBlock(height, width, steps,
-                        panelsOf(left, row, height, step, steps, width, room + stripsRoom), strips,
-                        {target.data + row * target.rowStride + column, target.rowStride,
-                         step > depth.begin, epilogue});
-        }
+      int64_t column = columns.begin + own.begin;
+      multiplyColumns(rows, own.size(), depth, left, right.from(0, column),
+                      {target.data + column, target.rowStride, false, target.epilogue.from(column)},
+                      room);
+    }
+  }
+
+  void multiplyColumns(Share rows, int64_t width, Share depth, Matrix left, Matrix right,
+                       const Target &target, float *room) const {
+    Lookahead lookahead;
+    for (int64_t step = depth.begin; step < depth.end; step += blockDepth) {
+      int64_t steps = std::min(blockDepth, depth.end - step);
+      Strips strips = stripsOf(right.from(step, 0), steps, width, rows.size(), room);
+      // This may reach into the next part, which is mostly the same thread's.
+      int64_t nextStep = step + steps, nextSteps = std::min(blockDepth, product.depth - nextStep);
+      lookahead.aim(0, right.from(nextStep, 0).area(nextSteps, width),
+                    Lookahead::fetchesIn(rows.size(), width, steps));
+
+      for (int64_t row = rows.begin; row < rows.end; row += kBlockRows) {
+        int64_t height = std::min(kBlockRows, rows.end - row);
+        int64_t nextRow = row + height < rows.end ? row + height : rows.begin;
+        int64_t nextHeight = std::min(kBlockRows, rows.end - nextRow);
+        if (!product.patches)
+          lookahead.aim(1,
+                        nextRow > row ? left.from(nextRow, step).area(nextHeight, steps)
+                                      : left.from(nextRow, nextStep).area(nextHeight, nextSteps),
+                        Lookahead::fetchesIn(height, width, steps));
+        multiplyBlock(height, width, steps,
+                      panelsOf(left, row, height, step, steps, width, room + stripsRoom), strips,
+                      {target.data + row * target.rowStride, target.rowStride, step > depth.begin,
+                       nextStep == depth.end ? target.epilogue : Epilogue()},
+                      lookahead);
       }
     }
   }

@@ -66,9 +66,9 @@ public:
     blockFilters = std::min(kBlockFilters, roundUp(filters, kTileColumns));
     filterBlocks = divideUp(filters, blockFilters);
     shares = std::min(piecesToBalance(filterBlocks), divideUp(tiles, kTileRows));
-    filterStride = pointStride(channels * blockFilters);
-    inputStride = pointStride(kBlockTiles * channels);
-    productStride = pointStride(kBlockTiles * blockFilters);
+    filterStride = spreadStride(channels * blockFilters);
+    inputStride = spreadStride(kBlockTiles * channels);
+    productStride = spreadStride(kBlockTiles * blockFilters);
     threadRoom =
         kPoints * (filterStride + inputStride + productStride) + roundUp(filters, kLineFloats);
   }
@@ -126,11 +126,17 @@ private:
       transformTile<FromInput>(pixels, 0, channels, inputs + tile * channels, inputStride);
       blank[tile] = blankOutputs(pixels, channels);
     }
+    Lookahead lookahead;
+    int64_t fetches = kPoints * Lookahead::fetchesIn(count, own.size(), channels);
+    TileCursor last(result, firstTile + count - 1);
+    TileCursor next(result, std::min(firstTile + count + kBlockTiles, tiles) - 1);
+    lookahead.aim(0, from.linesAfter<kInputs>(last, next, 0, channels), fetches);
+    lookahead.aim(1, to.linesAfter<kOutputs>(last, next, own.begin, own.size()), fetches);
     for (int64_t point = 0; point < kPoints; ++point)
       multiplyBlock(count, own.size(), channels,
                     Panels::of({inputs + point * inputStride, channels}),
                     {{room + point * filterStride, kTileColumns}, channels * kTileColumns},
-                    {products + point * productStride, blockFilters});
+                    {products + point * productStride, blockFilters}, lookahead);
     for (int64_t tile = 0; tile < count; ++tile, writing.advance()) {
       Pixels<kOutputs> pixels;
       to.find(writing, pixels);

@@ -14,7 +14,7 @@ using namespace winograd;
 
 namespace {
 
-constexpr int64_t kBlockSide = 64, kBlockTiles = 64;
+constexpr int64_t kBlockSide = 64, kBlockTiles = 48;
 
 class FilterGradientPlan : public Plan {
 public:
@@ -29,9 +29,9 @@ public:
     while (parts * blocks() < threads && blockChannels > kLineFloats)
       blockChannels = roundUp(blockChannels / 2, kLineFloats);
 
-    inputStride = pointStride(kBlockTiles * blockChannels);
-    outputStride = pointStride(kBlockTiles * blockFilters);
-    sumStride = pointStride(blockChannels * blockFilters);
+    inputStride = spreadStride(kBlockTiles * blockChannels);
+    outputStride = spreadStride(kBlockTiles * blockFilters);
+    sumStride = spreadStride(blockChannels * blockFilters);
     threadRoom = kPoints * (inputStride + outputStride + sumStride);
   }
 
@@ -70,7 +70,8 @@ private:
     TileCursor cursor(output, ownTiles.begin);
     for (int64_t block = 0, count = divideUp(ownTiles.size(), kBlockTiles); block < count;
          ++block) {
-      int64_t depth = Share(block, count, ownTiles.size()).size();
+      Share own(block, count, ownTiles.size());
+      int64_t depth = own.size(), end = ownTiles.begin + own.end;
       for (int64_t tile = 0; tile < depth; ++tile, cursor.advance()) {
         Pixels<kInputs> window;
         Pixels<kOutputs> gradient;
@@ -81,11 +82,21 @@ private:
         transformTile<FromOutput>(gradient, ownFilters.begin, ownFilters.size(),
                                   outputs + tile * blockFilters, outputStride);
       }
+      Lookahead lookahead;
+      int64_t fetches =
+          kPoints * Lookahead::fetchesIn(ownChannels.size(), ownFilters.size(), depth);
+      TileCursor last(output, end - 1), next(output, std::min(end + depth, tiles) - 1);
+      lookahead.aim(0,
+                    images.linesAfter<kInputs>(last, next, ownChannels.begin, ownChannels.size()),
+                    fetches);
+      lookahead.aim(1,
+                    gradients.linesAfter<kOutputs>(last, next, ownFilters.begin, ownFilters.size()),
+                    fetches);
       for (int64_t point = 0; point < kPoints; ++point)
         multiplyBlock(ownChannels.size(), ownFilters.size(), depth,
                       Panels::of({inputs + point * inputStride, 1, blockChannels}),
                       Strips::of(outputs + point * outputStride, blockFilters),
-                      {sums + point * sumStride, blockFilters, block > 0});
+                      {sums + point * sumStride, blockFilters, block > 0}, lookahead);
     }
   }
 

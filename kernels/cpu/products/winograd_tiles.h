@@ -1,8 +1,11 @@
 // Images, cut into the tiles of Winograd's method.
 #pragma once
 
+#include "kernels/cpu/products/lookahead.h"
 #include "kernels/cpu/products/winograd_transforms.h"
 #include "runtime/abi/types.h"
+
+#include <algorithm>
 
 MLC_SIMD_BEGIN
 namespace winograd {
@@ -72,13 +75,18 @@ struct Images {
           pixels.at[y * Side + line] = outside;
     }
   }
-};
 
-/// The floats between the matrices of two points, each of `size`. An odd number of cache lines
-/// spreads the 36 over the cache's sets.
-constexpr int64_t pointStride(int64_t size) {
-  return (divideUp(size, kLineFloats) | 1) * kLineFloats;
-}
+  /// The lines that the tiles after `done`, up to `last`, are the first to touch: `count` channels
+  /// of them, from `first` on.
+  template <int Side>
+  Lookahead::Area linesAfter(const TileCursor &done, const TileCursor &last, int64_t first,
+                             int64_t count) const {
+    auto endOf = [&](const TileCursor &tile) {
+      return (tile.image * height + std::min(tile.y - padTop + Side, height)) * width;
+    };
+    return {data + endOf(done) * channels + first, endOf(last) - endOf(done), count, channels};
+  }
+};
 
 /// Transforms `channels` of a tile, from `first` on, into a row of each point's matrix.
 template <typename Transform>
