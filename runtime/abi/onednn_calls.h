@@ -18,7 +18,10 @@ inline bool needsOneDnn(const LibraryCall &call) {
   }
   if (call.kind == Conv || call.kind == ConvInputGrad || call.kind == ConvFilterGrad) {
     bool hasGroups = call.shapes[0].back() != call.shapes[1].end()[-2];
-    return isPortable || hasGroups;
+    int64_t filters = call.shapes[1].back(), pixels = elementCount(call.shapes[2]) / filters;
+    // Gathering the windows would cost as much as multiplying them with so few filters.
+    bool isNarrow = filters <= 8 && pixels * elementCount(call.shapes[1]) >= 1 << 21;
+    return isPortable || hasGroups || isNarrow;
   }
   return false;
 }

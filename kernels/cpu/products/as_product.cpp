@@ -73,11 +73,16 @@ public:
   int64_t scratchBytes() const override { return filterBytes() + convolve->scratchBytes(); }
 
   void run(void *const *buffers, std::byte *scratch) override {
-    forEachTask(taps * filters, [&](int64_t row, int64_t) {
-      const float *from = static_cast<const float *>(buffers[1]) +
-                          (taps - 1 - row / filters) * channels * filters + row % filters;
+    constexpr int64_t kSide = 8;
+    int64_t groups = divideUp(filters, kSide);
+    forEachTask(taps * groups, [&](int64_t task, int64_t) {
+      int64_t tap = task / groups, size = channels * filters;
+      const float *from = static_cast<const float *>(buffers[1]) + (taps - 1 - tap) * size;
+      float *to = reinterpret_cast<float *>(scratch) + tap * size;
+      Share own(task % groups, groups, filters, kSide);
       for (int64_t channel = 0; channel < channels; ++channel)
-        reinterpret_cast<float *>(scratch)[row * channels + channel] = from[channel * filters];
+        for (int64_t filter = own.begin; filter < own.end; ++filter)
+          to[filter * channels + channel] = from[channel * filters + filter];
     });
     void *inner[] = {buffers[0], scratch, buffers[2]};
     convolve->run(inner, scratch + filterBytes());
@@ -118,7 +123,8 @@ std::unique_ptr<Plan> planConvolution(const LibraryCall &call) {
   Product product{1, pixels, window, filters, byRows(filters), byColumns(filters), byRows(window)};
   if (!patches)
     return planProduct(product);
-  if (allAre(call.windowStrides, 1) && call.shapes[0].back() >= kTileColumns)
+  constexpr int64_t kFewestColumns = 16;
+  if (allAre(call.windowStrides, 1) && call.shapes[0].back() >= kFewestColumns)
     return std::make_unique<MirroredPlan>(call);
   return std::make_unique<InputGradientPlan>(call, product);
 }

@@ -96,17 +96,12 @@ template <int Rows, int Vectors>
         for (int64_t column = 0; column < Vectors * kLanes; column += kLineFloats)
           __builtin_prefetch(to + row * rowStride + column);
 
+      lookahead.fetch();
+
       Tile<Rows, Vectors> tile;
-      LeftFactor rows = left.first;
-      RightFactor columns = right.first;
-      rows.data += panel * left.stride;
-      columns.data += strip * right.stride;
-      for (int64_t rest = depth; rest > 0; rest -= Lookahead::kSteps) {
-        lookahead.fetch();
-        tile.accumulate(rows, columns, std::min(rest, Lookahead::kSteps));
-        rows.data += Lookahead::kSteps * rows.depthStride;
-        columns.data += Lookahead::kSteps * columns.depthStride;
-      }
+      tile.accumulate(
+          {left.first.data + panel * left.stride, left.first.rowStride, left.first.depthStride},
+          {right.first.data + strip * right.stride, right.first.depthStride}, depth);
       if (target.accumulates)
         tile.forEach([&](int64_t row, int64_t column, Floats &sums) {
           sums += load(to + row * rowStride + column, lanesAt(column));

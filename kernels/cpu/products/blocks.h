@@ -82,6 +82,11 @@ Strips packStrips(Matrix matrix, int64_t depth, int64_t columns, float *to);
 
 void multiplyBlock(int64_t rows, int64_t columns, int64_t depth, const Panels &left,
                    const Strips &right, const Target &target, Lookahead &lookahead);
+inline void multiplyBlock(int64_t rows, int64_t columns, int64_t depth, const Panels &left,
+                          const Strips &right, const Target &target) {
+  Lookahead nothing;
+  multiplyBlock(rows, columns, depth, left, right, target, nothing);
+}
 
 /// On the whole team: adds `count` arrays of [rows, columns] in their order.
 void sumParts(const float *parts, int64_t count, int64_t rows, int64_t columns,

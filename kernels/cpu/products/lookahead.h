@@ -16,12 +16,9 @@ public:
     int64_t rows = 0, width = 0, stride = 0;
   };
 
-  /// A tile calls `fetch` once for every so many steps of its depth.
-  static constexpr int64_t kSteps = 64;
-
-  /// The calls of `fetch` in a product of this size.
-  static int64_t fetchesIn(int64_t rows, int64_t columns, int64_t depth) {
-    return divideUp(rows, kTileRows) * divideUp(columns, kTileColumns) * divideUp(depth, kSteps);
+  /// A product of this size calls `fetch` so often: once for each tile.
+  static int64_t fetchesIn(int64_t rows, int64_t columns) {
+    return divideUp(rows, kTileRows) * divideUp(columns, kTileColumns);
   }
 
   /// Spreads `area` over the next `fetches`. It replaces what that slot had left.
@@ -35,16 +32,18 @@ public:
 
   MLC_INLINE void fetch() {
     for (Stream &stream : streams) {
-      Area &rest = stream.rest;
-#pragma nounroll
-      for (int64_t line = 0; line < stream.linesAtOnce && rest.rows > 0; ++line) {
-        __builtin_prefetch(rest.data + stream.column, 0, 2);
-        if ((stream.column += kLineFloats) >= rest.width) {
-          stream.column = 0;
+      auto [rest, column, lines] = stream;
+      for (; lines > 0 && rest.rows > 0; --lines) {
+        __builtin_prefetch(rest.data + column, 0, 2);
+        if ((column += kLineFloats) >= rest.width) {
+          column = 0;
           rest.data += rest.stride;
           --rest.rows;
         }
       }
+      stream.rest.data = rest.data;
+      stream.rest.rows = rest.rows;
+      stream.column = column;
     }
   }
 

@@ -28,16 +28,32 @@ Patches::Patches(const abi::LibraryCall &call) {
                          (x * dilations[2] - pads[2]) * channels}});
 }
 
-/// These two go on to the end of a vector, with zeros.
-MLC_INLINE static void copyPadded(const float *from, int64_t count, float *to) {
-  for (int64_t done = 0; done < count; done += kLanes)
-    store(to + done, load(from + done, count - done));
-}
-
-MLC_INLINE static void clearPadded(int64_t count, float *to) {
-#pragma clang loop unroll(disable)
-  for (int64_t done = 0; done < count; done += kLanes)
-    store(to + done, Floats{});
+/// Copies `count` floats for each of `pixels`, from `start` on in a line of `length`, with zeros
+/// for what is outside it. Up to a vector after each copy is overwritten too.
+[[gnu::noinline, clang::no_builtin("memset")]] static void
+copyRuns(const float *line, int64_t length, int64_t start, int64_t step, int64_t count,
+         int64_t pixels, float *to, int64_t stride) {
+  int64_t vectors = divideUp(count, kLanes);
+  while (pixels > 0) {
+    auto isInside = [&] { return pixels > 0 && start >= 0 && start + vectors * kLanes <= length; };
+    // A first layer's runs are so short that a loop over them would cost more than the copy.
+    if (vectors <= 3)
+      withConstant<3>(vectors, [&](auto known) {
+        for (; isInside(); --pixels, start += step, to += stride)
+          std::memcpy(to, line + start, known * sizeof(Floats));
+      });
+    if (pixels == 0)
+      break;
+    int64_t begin = std::clamp<int64_t>(-start, 0, count);
+    int64_t end = std::clamp(length - start, begin, count);
+    for (int64_t at = 0; at < begin; at += kLanes)
+      store(to + at, Floats{});
+    for (int64_t at = begin; at < end; at += kLanes)
+      store(to + at, load(line + start + at, end - at));
+    for (int64_t at = end; at < count; at += kLanes)
+      store(to + at, Floats{});
+    --pixels, start += step, to += stride;
+  }
 }
 
 Matrix Patches::gather(const float *input, int64_t firstRow, int64_t rows, int64_t firstColumn,
@@ -59,17 +75,8 @@ Matrix Patches::gather(const float *input, int64_t firstRow, int64_t rows, int64
       int64_t length = isPadding ? 0 : line.input;
       const float *from = input + ((image * planes.input + inputZ) * lines.input + inputY) * length;
       int64_t start = x * line.stride + run->start[2] + column - run->column;
-      float *place = to + row * stride + column - firstColumn;
-
-      for (int64_t pixel = 0; pixel < pixels; ++pixel, start += line.stride, place += stride) {
-        if (start >= 0 && start + count <= length) {
-          copyPadded(from + start, count, place);
-        } else {
-          int64_t begin = std::max<int64_t>(start, 0), end = std::min(start + count, length);
-          clearPadded(count, place);
-          copyPadded(from + begin, end - begin, place + begin - start);
-        }
-      }
+      copyRuns(from, length, start, line.stride, count, pixels,
+               to + row * stride + column - firstColumn, stride);
     }
   }
   return {to, stride};

@@ -2,7 +2,7 @@
 // other. Only the shapes decide how the depth is cut, so no bit depends on the number of threads.
 #include "kernels/cpu/products/product.h"
 
-#include "kernels/cpu/team.h"
+#include "kernels/cpu/balanced_tasks.h"
 
 #include <algorithm>
 #include <bit>
@@ -18,8 +18,6 @@ namespace {
 
 /// In floats. A block of the right factor takes half of a small second-level cache.
 constexpr int64_t kBlockDepth = 256, kRightBlockSize = 1 << 16, kBlockRows = 16 * kTileRows;
-/// Fewer multiplications do not repay waking another thread.
-constexpr int64_t kLeastWorkOfTask = 1 << 17;
 
 /// A long sum with a small result is cut into parts, which are added at the end.
 int64_t partsOfDepth(const Product &product) {
@@ -29,6 +27,29 @@ int64_t partsOfDepth(const Product &product) {
   int64_t parts = std::min({product.depth / kPartDepth, kMostParts,
                             kMostPartialSums / (product.rows * product.columns)});
   return static_cast<int64_t>(std::bit_floor<uint64_t>(std::max<int64_t>(parts, 1)));
+}
+
+/// How the result is cut into rectangles.
+struct Grid {
+  int64_t down, across;
+  int64_t cost; ///< As if all were as large as the largest, and with the reading of their factors.
+};
+
+Grid cheapestGrid(const Product &product, int64_t pieces) {
+  // Packing a factor costs as much as so many more rows, or columns.
+  constexpr int64_t kPacking = 8;
+  bool packsLeft = product.patches || product.left.column != 1;
+  Grid cheapest{1, 1, INT64_MAX};
+  for (int64_t across = 1; across <= pieces; ++across) {
+    int64_t down = pieces / across;
+    int64_t height = roundUp(divideUp(product.rows, down), kTileRows);
+    int64_t width = roundUp(divideUp(product.columns, across), kTileColumns);
+    int64_t cost =
+        pieces * (height + kPacking) * (width + (packsLeft ? 2 * kPacking : kPacking / 2));
+    if (cost < cheapest.cost)
+      cheapest = {down, across, cost};
+  }
+  return cheapest;
 }
 
 class ProductPlan : public Plan {
@@ -57,8 +78,8 @@ public:
     auto *rooms = reinterpret_cast<float *>(scratch), *partialSums = rooms + threads * threadRoom;
     Target result{resultOf(product.epilogue, buffers), product.result.row, false,
                   epilogueOf(product.epilogue, buffers)};
-    int64_t pieces = rowShares * columnShares;
-    forEachTask(product.batch * parts * pieces, [&](int64_t task, int64_t thread) {
+    int64_t pieces = grid.down * grid.across;
+    tasks.run(product.batch * parts * pieces, [&](int64_t task, int64_t thread) {
       int64_t piece = task % pieces, part = task / pieces % parts, matrix = task / pieces / parts;
       auto factor = [&](int buffer, Product::Strides strides) {
         return Matrix{static_cast<const float *>(buffers[buffer]) + matrix * strides.batch,
@@ -68,8 +89,8 @@ public:
       target.data += matrix * product.result.batch;
       if (parts > 1)
         target = {partialSums + part * product.rows * product.columns, product.columns};
-      multiplyPiece(Share(piece / columnShares, rowShares, product.rows, kTileRows),
-                    Share(piece % columnShares, columnShares, product.columns, kTileColumns),
+      multiplyPiece(Share(piece / grid.across, grid.down, product.rows, kTileRows),
+                    Share(piece % grid.across, grid.across, product.columns, kTileColumns),
                     Share(part, parts, product.depth), factor(0, product.left),
                     factor(1, product.right), target, rooms + thread * threadRoom);
     });
@@ -78,21 +99,19 @@ public:
   }
 
 private:
-  /// Picks the grid whose largest rectangle costs least, with the reading of its factors.
+  /// Gives each thread as much to do, in several pieces if that costs little, so that they can
+  /// even out their speeds.
   void divideResult() {
-    constexpr int64_t kRowsWorthOfPacking = 16, kColumnsWorthOfReading = 8;
+    constexpr int64_t kLeastWork = 1 << 17, kLeastWorkToBalance = 1 << 21, kPiecesOfThread = 8;
     int64_t work = product.rows * product.columns * (product.depth / parts);
     int64_t pieces =
-        std::clamp<int64_t>(work / kLeastWorkOfTask, 1, piecesToBalance(product.batch * parts));
-    int64_t least = INT64_MAX;
-    for (int64_t across = 1; across <= pieces; ++across) {
-      int64_t down = pieces / across;
-      int64_t cost =
-          (roundUp(divideUp(product.rows, down), kTileRows) + kRowsWorthOfPacking) *
-          (roundUp(divideUp(product.columns, across), kTileColumns) + kColumnsWorthOfReading);
-      if (cost < least)
-        least = cost, rowShares = down, columnShares = across;
-    }
+        std::clamp<int64_t>(work / kLeastWork, 1, piecesToBalance(product.batch * parts));
+    grid = cheapestGrid(product, pieces);
+    int64_t affordable = grid.cost + grid.cost / 8;
+    while (threads > 1 && product.batch * parts * pieces < kPiecesOfThread * threads &&
+           work / (pieces *= 2) >= kLeastWorkToBalance)
+      if (Grid finer = cheapestGrid(product, pieces); finer.cost <= affordable)
+        grid = finer;
   }
 
   void multiplyPiece(Share rows, Share columns, Share depth, Matrix left, Matrix right,
@@ -116,7 +135,7 @@ private:
       // This may reach into the next part, which is mostly the same thread's.
       int64_t nextStep = step + steps, nextSteps = std::min(blockDepth, product.depth - nextStep);
       lookahead.aim(0, right.from(nextStep, 0).area(nextSteps, width),
-                    Lookahead::fetchesIn(rows.size(), width, steps));
+                    Lookahead::fetchesIn(rows.size(), width));
 
       for (int64_t row = rows.begin; row < rows.end; row += kBlockRows) {
         int64_t height = std::min(kBlockRows, rows.end - row);
@@ -126,7 +145,7 @@ private:
           lookahead.aim(1,
                         nextRow > row ? left.from(nextRow, step).area(nextHeight, steps)
                                       : left.from(nextRow, nextStep).area(nextHeight, nextSteps),
-                        Lookahead::fetchesIn(height, width, steps));
+                        Lookahead::fetchesIn(height, width));
         multiplyBlock(height, width, steps,
                       panelsOf(left, row, height, step, steps, width, room + stripsRoom), strips,
                       {target.data + row * target.rowStride, target.rowStride, step > depth.begin,
@@ -160,7 +179,9 @@ private:
   }
 
   Product product;
-  int64_t threads = teamSize(), parts, rowShares = 1, columnShares = 1;
+  BalancedTasks tasks;
+  int64_t threads = teamSize(), parts;
+  Grid grid;
   int64_t blockColumns, blockDepth;
   int64_t stripsRoom, panelsRoom, threadRoom; ///< In floats.
 };

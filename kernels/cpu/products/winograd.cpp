@@ -1,10 +1,10 @@
-// A task transforms a block of the filters, and then takes a few tiles at a time through their
-// transform, the 36 products and the transform back, so that all between stays in its cache.
+// A task takes a few tiles through their transform, the 36 products with a block of the filters,
+// and the transform back, so that all between stays in its thread's cache.
 #include "kernels/cpu/products/winograd.h"
 
+#include "kernels/cpu/balanced_tasks.h"
 #include "kernels/cpu/products/product.h"
 #include "kernels/cpu/products/winograd_tiles.h"
-#include "kernels/cpu/team.h"
 
 #include <algorithm>
 
@@ -65,7 +65,9 @@ public:
       pads = {kTaps - 1 - pads[0], kTaps - 1 - pads[1]};
     blockFilters = std::min(kBlockFilters, roundUp(filters, kTileColumns));
     filterBlocks = divideUp(filters, blockFilters);
-    shares = std::min(piecesToBalance(filterBlocks), divideUp(tiles, kTileRows));
+    tileBlocks = divideUp(tiles, kBlockTiles);
+    if (int64_t pieces = piecesToBalance(filterBlocks); tileBlocks < 8 * pieces)
+      tileBlocks = std::min(roundUp(tileBlocks, pieces), divideUp(tiles, kTileRows));
     filterStride = spreadStride(channels * blockFilters);
     inputStride = spreadStride(kBlockTiles * channels);
     productStride = spreadStride(kBlockTiles * blockFilters);
@@ -76,13 +78,16 @@ public:
   int64_t scratchBytes() const override { return threads * threadRoom * int64_t{sizeof(float)}; }
 
   void run(void *const *buffers, std::byte *scratch) override {
-    forEachTask(filterBlocks * shares, [&](int64_t task, int64_t thread) {
-      float *filter = reinterpret_cast<float *>(scratch) + thread * threadRoom;
-      Share own(task / shares, filterBlocks, filters, kTileColumns);
-      transformFilter(static_cast<const float *>(buffers[1]), own, filter);
-      Share ownTiles(task % shares, shares, tiles, kTileRows);
-      for (int64_t tile = ownTiles.begin; tile < ownTiles.end; tile += kBlockTiles)
-        convolve(buffers, own, tile, std::min(kBlockTiles, ownTiles.end - tile), filter);
+    std::ranges::fill(heldFilterBlocks, -1);
+    tasks.run(filterBlocks * tileBlocks, [&](int64_t task, int64_t thread) {
+      float *room = reinterpret_cast<float *>(scratch) + thread * threadRoom;
+      Share own(task / tileBlocks, filterBlocks, filters, kTileColumns);
+      if (heldFilterBlocks[thread] != task / tileBlocks) {
+        heldFilterBlocks[thread] = task / tileBlocks;
+        transformFilter(static_cast<const float *>(buffers[1]), own, room);
+      }
+      Share ownTiles(task % tileBlocks, tileBlocks, tiles, kTileRows);
+      convolve(buffers, own, ownTiles.begin, ownTiles.size(), room);
     });
   }
 
@@ -127,7 +132,7 @@ private:
       blank[tile] = blankOutputs(pixels, channels);
     }
     Lookahead lookahead;
-    int64_t fetches = kPoints * Lookahead::fetchesIn(count, own.size(), channels);
+    int64_t fetches = kPoints * Lookahead::fetchesIn(count, own.size());
     TileCursor last(result, firstTile + count - 1);
     TileCursor next(result, std::min(firstTile + count + kBlockTiles, tiles) - 1);
     lookahead.aim(0, from.linesAfter<kInputs>(last, next, 0, channels), fetches);
@@ -163,7 +168,10 @@ private:
   abi::Shape source, result, pads;
   int64_t channels, filters, tiles;
   std::vector<float> zeros;
-  int64_t threads = teamSize(), blockFilters, filterBlocks, shares;
+  BalancedTasks tasks;
+  /// Whose transform each thread has in its room.
+  std::vector<int64_t> heldFilterBlocks = std::vector<int64_t>(teamSize());
+  int64_t threads = teamSize(), blockFilters, filterBlocks, tileBlocks;
   int64_t filterStride, inputStride, productStride, threadRoom; ///< In floats.
 };
 

@@ -1,9 +1,9 @@
 // A task owns a block of [channels, filters] for one part of the tiles. It sums the 36 products
 // over those, a few tiles at a time, and transforms the sums back once.
+#include "kernels/cpu/balanced_tasks.h"
 #include "kernels/cpu/products/product.h"
 #include "kernels/cpu/products/winograd.h"
 #include "kernels/cpu/products/winograd_tiles.h"
-#include "kernels/cpu/team.h"
 
 #include <algorithm>
 #include <bit>
@@ -43,7 +43,7 @@ public:
     auto *rooms = reinterpret_cast<float *>(scratch), *result = static_cast<float *>(buffers[2]);
     float *partialSums = parts > 1 ? rooms + threads * threadRoom : result;
     int64_t down = divideUp(channels, blockChannels), across = divideUp(filters, blockFilters);
-    forEachTask(parts * blocks(), [&](int64_t task, int64_t thread) {
+    tasks.run(parts * blocks(), [&](int64_t task, int64_t thread) {
       int64_t part = task / blocks();
       Share ownChannels(task / across % down, down, channels, kLanes);
       Share ownFilters(task % across, across, filters, kLanes);
@@ -83,8 +83,7 @@ private:
                                   outputs + tile * blockFilters, outputStride);
       }
       Lookahead lookahead;
-      int64_t fetches =
-          kPoints * Lookahead::fetchesIn(ownChannels.size(), ownFilters.size(), depth);
+      int64_t fetches = kPoints * Lookahead::fetchesIn(ownChannels.size(), ownFilters.size());
       TileCursor last(output, end - 1), next(output, std::min(end + depth, tiles) - 1);
       lookahead.aim(0,
                     images.linesAfter<kInputs>(last, next, ownChannels.begin, ownChannels.size()),
@@ -115,6 +114,7 @@ private:
   abi::Shape input, output, pads;
   int64_t channels, filters, tiles;
   std::vector<float> zeros;
+  BalancedTasks tasks;
   int64_t blockChannels, blockFilters, threads = teamSize(), parts;
   int64_t inputStride, outputStride, sumStride, threadRoom; ///< In floats.
 };

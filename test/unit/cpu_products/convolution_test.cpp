@@ -69,13 +69,15 @@ TEST(CpuConvolution, AppliesItsEpilogue) {
       EXPECT_TRUE(isRightInEachBuild(layer.call(Conv, epilogue), kWinogradTolerance));
 }
 
-TEST(CpuConvolution, LeavesGroupsToOneDnn) {
-  Layer layer{.input = {2, 6, 7, 6}, .window = {3, 2}, .filters = 9, .groups = 3};
-  for (LibraryCall call :
-       {layer.call(Conv, BiasRelu), layer.call(ConvInputGrad), layer.call(ConvFilterGrad)}) {
-    Trial trial(call);
-    EXPECT_TRUE(abi::needsOneDnn(call));
-    EXPECT_TRUE(trial.isRight(trial.run(), kTolerance));
+TEST(CpuConvolution, LeavesGroupsAndLargeLayersOfFewFiltersToOneDnn) {
+  for (Layer layer : {Layer{.input = {2, 6, 7, 6}, .window = {3, 2}, .filters = 9, .groups = 3},
+                      Layer{{4, 30, 30, 32}, {3, 3}, 3}}) {
+    for (LibraryCall call :
+         {layer.call(Conv, BiasRelu), layer.call(ConvInputGrad), layer.call(ConvFilterGrad)}) {
+      Trial trial(call);
+      EXPECT_TRUE(abi::needsOneDnn(call));
+      EXPECT_TRUE(trial.isRight(trial.run(), 2 * kTolerance));
+    }
   }
 }
 

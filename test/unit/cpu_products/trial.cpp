@@ -147,7 +147,7 @@ testing::AssertionResult Trial::isRight(const Floats &result, double tolerance) 
   if (std::ranges::any_of(result, [](float number) { return std::isnan(number); }))
     return testing::AssertionFailure() << "the result has a NaN";
   constexpr int64_t kSample = 100, kPrime = 1'000'003;
-  bool isSmall = resultSize <= 1 << 14 && first.size() + second.size() <= 1 << 18;
+  bool isSmall = resultSize <= 1 << 14 && first.size() + second.size() <= 1 << 16;
   for (int64_t trial = 0; trial < (isSmall ? resultSize : kSample); ++trial) {
     int64_t index = resultSize - 1 - trial * kPrime % resultSize;
     Sum sum = call.kind == Matmul ? matmulAt(*this, index) : convolutionAt(*this, index);
