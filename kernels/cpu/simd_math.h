@@ -20,16 +20,32 @@ MLC_INLINE ReducedExponent reduceExponent(Floats x) {
           multiplyAdd(n, splat(2.12194440e-4F), multiplyAdd(n, splat(-0.693359375F), x))};
 }
 
+/// `exp` of several vectors, in place. Taken together they hide each other's long chains of steps.
+template <int Count>
+MLC_INLINE void expEach(Floats (&x)[Count]) {
+  ReducedExponent reduced[Count];
+#pragma unroll
+  for (int at = 0; at < Count; ++at) {
+    Floats raised = x[at] < -88.0F ? splat(-88) : x[at];
+    reduced[at] = reduceExponent(raised > 89.0F ? splat(89) : raised);
+    x[at] = splat(0.00829030631F);
+  }
+  constexpr float kTerms[] = {0.0418979768F, 0.166676366F, 0.499991492F, 0.999999707F, 1};
+#pragma unroll
+  for (float term : kTerms)
+#pragma unroll
+    for (int at = 0; at < Count; ++at)
+      x[at] = multiplyAdd(reduced[at].rest, x[at], splat(term));
+#pragma unroll
+  for (int at = 0; at < Count; ++at)
+    x[at] *= reduced[at].power;
+}
+
 /// Within 3 units in the last place. It is 0 below -87.7 and infinite above 88.3, and keeps a NaN.
 MLC_INLINE Floats exp(Floats x) {
-  x = x < -88.0F ? splat(-88) : x;
-  x = x > 89.0F ? splat(89) : x;
-  auto [power, r] = reduceExponent(x);
-  Floats series = multiplyAdd(r, splat(0.00829030631F), splat(0.0418979768F));
-  series = multiplyAdd(r, series, splat(0.166676366F));
-  series = multiplyAdd(r, series, splat(0.499991492F));
-  series = multiplyAdd(r, series, splat(0.999999707F));
-  return multiplyAdd(r, series, splat(1)) * power;
+  Floats one[] = {x};
+  expEach(one);
+  return one[0];
 }
 
 MLC_INLINE Floats sigmoid(Floats x) { return 1 / (1 + exp(-x)); }

@@ -5,9 +5,15 @@
 MLC_SIMD_BEGIN
 
 void pack(Steps steps, float scale, float *to) {
-  for (int64_t step = 0; step < steps.count; ++step, to += steps.depth)
-    for (int64_t at = 0; at < steps.depth; at += kLanes)
-      store(to + at, load(steps[step] + at, steps.depth - at) * scale, steps.depth - at);
+  int64_t whole = steps.depth / kLanes * kLanes, rest = steps.depth - whole;
+  for (int64_t step = 0; step < steps.count; ++step, to += steps.depth) {
+    const float *from = steps[step];
+#pragma nounroll
+    for (int64_t at = 0; at < whole; at += kLanes)
+      store(to + at, load(from + at) * scale);
+    if (rest > 0)
+      store(to + whole, load(from + whole, rest) * scale, rest);
+  }
 }
 
 void packColumns(Steps steps, float scale, ByQuery to) {
@@ -44,11 +50,9 @@ void packFlags(const ScoreFlags &flags, const Block &block, float value, ByQuery
             [=](int64_t key, int64_t query, Floats x, int64_t) { store(to[key] + query, x); });
 }
 
-void findScores(const AttentionTensors &tensors, const Block &block, const float *keys,
-                ByQuery queries, ByQuery scores, ByQuery spare) {
+void maskScores(const AttentionTensors &tensors, const Block &block, ByQuery scores,
+                ByQuery spare) {
   int64_t columns = block.columns(), firstLead = block.firstKey - block.firstQuery;
-  setProduct({scores.data, kPitch, block.keys, columns}, {keys, tensors.depth}, queries.right(),
-             tensors.depth);
   bool masks = tensors.masks, additive = tensors.additive;
   bool hasFuture = tensors.causal && firstLead + block.keys > 1;
   if (!masks && !hasFuture)
@@ -63,20 +67,6 @@ void findScores(const AttentionTensors &tensors, const Block &block, const float
       Floats score = load(scores[key] + query), base = additive ? score : Floats{};
       store(scores[key] + query, isMasked ? base + abi::Attention::kMaskedScore : score);
     }
-}
-
-void setProduct(Steps result, LeftFactor left, RightFactor right, int64_t depth) {
-  multiply(result.count, result.depth, depth, left, right,
-           [=](int64_t row, int64_t column, Floats sums, int64_t count) {
-             store(result[row] + column, sums, count);
-           });
-}
-
-void addProduct(Steps result, LeftFactor left, RightFactor right, int64_t depth) {
-  multiply(result.count, result.depth, depth, left, right,
-           [=](int64_t row, int64_t column, Floats sums, int64_t count) {
-             store(result[row] + column, load(result[row] + column, count) + sums, count);
-           });
 }
 
 MLC_SIMD_END

@@ -4,13 +4,16 @@
 #pragma once
 
 #include "kernels/attention_tensors.h"
-#include "kernels/cpu/tile.h"
+#include "kernels/cpu/products/blocks.h"
 
+#include <algorithm>
 #include <utility>
 
 MLC_SIMD_BEGIN
 
 inline constexpr int64_t kBlockQueries = 64, kBlockKeys = 64;
+/// The keys whose weights are found together. A block's last group may reach beyond its keys.
+inline constexpr int kGroupKeys = 4;
 /// An odd number of cache lines, so that a column spreads over all of the cache's sets.
 inline constexpr int64_t kPitch = kBlockQueries + 16;
 
@@ -19,8 +22,8 @@ struct ByQuery {
   float *data;
 
   float *operator[](int64_t row) const { return data + row * kPitch; }
-  LeftFactor left() const { return {data, kPitch}; }
-  RightFactor right() const { return {data, kPitch}; }
+  Matrix matrix() const { return {data, kPitch}; }
+  Steps part(int64_t rows, int64_t columns) const { return {data, kPitch, rows, columns}; }
 };
 
 /// Hands out a thread's scratch memory. Without any, it only finds how much is needed.
@@ -42,10 +45,29 @@ private:
 
 /// Which scores a block holds.
 struct Block {
-  int64_t row, head, firstQuery, queries, firstKey = 0, keys = 0;
+  Block(const AttentionTensors &tensors, int64_t row, int64_t head, int64_t first, int64_t end)
+      : row(row), head(head), keyHead(head / tensors.groupSize()), firstQuery(first),
+        queries(std::min(kBlockQueries, end - first)) {}
 
   /// The queries, in whole vectors.
   int64_t columns() const { return roundUp(queries, kLanes); }
+  Steps queriesIn(const Heads &heads) const {
+    return heads.of(row, head).from(firstQuery, queries);
+  }
+  Steps keysIn(const Heads &heads) const { return heads.of(row, keyHead).from(firstKey, keys); }
+
+  /// As many queries and keys of the next head, from this block's first query on.
+  Block inNextHead(const AttentionTensors &tensors) const {
+    bool isLast = head + 1 == tensors.heads;
+    if (isLast && row + 1 == tensors.rows)
+      return {tensors, row, head, 0, 0};
+    Block next(tensors, row + isLast, isLast ? 0 : head + 1, firstQuery, firstQuery + queries);
+    next.firstKey = std::min(firstQuery, tensors.keys);
+    next.keys = queries;
+    return next;
+  }
+
+  int64_t row, head, keyHead, firstQuery, queries, firstKey = 0, keys = 0;
 };
 
 /// Orders `count` blocks as first, last, second and so on. Under a causal mask their work grows or
@@ -65,14 +87,7 @@ void clear(Steps steps);
 
 /// Makes the [keys, queries] of `to` hold `value` where the block's `flags` do, and 0 elsewhere.
 void packFlags(const ScoreFlags &flags, const Block &block, float value, ByQuery to);
-/// Finds the block's masked scores, [keys, queries], from its `keys` and its scaled `queries` as
-/// they are packed above. Overwrites `spare`, which is as large as `scores`.
-void findScores(const AttentionTensors &tensors, const Block &block, const float *keys,
-                ByQuery queries, ByQuery scores, ByQuery spare);
-
-/// `result = left * right`, over that `depth`.
-void setProduct(Steps result, LeftFactor left, RightFactor right, int64_t depth);
-/// `result += left * right`
-void addProduct(Steps result, LeftFactor left, RightFactor right, int64_t depth);
+/// Masks the block's `scores`. Overwrites `spare`, which is as large.
+void maskScores(const AttentionTensors &tensors, const Block &block, ByQuery scores, ByQuery spare);
 
 MLC_SIMD_END

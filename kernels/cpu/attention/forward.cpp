@@ -1,12 +1,14 @@
 // A task is one head's block of queries. It meets the keys a block at a time, and keeps the softmax
 // relative to the largest score so far.
 #include "kernels/cpu/attention/blocks.h"
+#include "kernels/cpu/attention/multiplier.h"
 #include "kernels/cpu/attention/plans.h"
 #include "kernels/cpu/simd_math.h"
 #include "kernels/cpu/team.h"
 
 #include <algorithm>
 #include <cfloat>
+#include <cmath>
 
 MLC_SIMD_BEGIN
 namespace {
@@ -16,19 +18,21 @@ public:
   Worker(const abi::Attention &call, Scratch &scratch)
       : queries(scratch.takeByQuery(call.depth)), sums(scratch.takeByQuery(call.valueDepth)),
         scores(scratch.takeByQuery(kBlockKeys)), flags(scratch.takeByQuery(kBlockKeys)),
-        keys(scratch.take(kBlockKeys * call.depth)),
+
         values(scratch.take(kBlockKeys * call.valueDepth)), largest(scratch.take(kBlockQueries)),
         totals(scratch.take(kBlockQueries)) {}
 
-  void attend(const AttentionTensors &tensors, Block block) const {
-    Steps output = tensors.output.of(block.row, block.head).from(block.firstQuery, block.queries);
+  void attend(const AttentionTensors &tensors, Block block) {
+    Steps output = block.queriesIn(tensors.output);
     Statistics *statistics = tensors.statisticsOf(block.row, block.head) + block.firstQuery;
     if (block.row >= *tensors.validRows) {
       std::fill_n(statistics, block.queries, Statistics{});
       return clear(output);
     }
-    packColumns(tensors.in.query.of(block.row, block.head).from(block.firstQuery, block.queries),
-                tensors.scale, queries);
+    Block next = block.inNextHead(tensors);
+    multiplier.expect({next.queriesIn(tensors.in.query), next.keysIn(tensors.in.key),
+                       next.keysIn(tensors.in.value), next.queriesIn(tensors.output)});
+    packColumns(block.queriesIn(tensors.in.query), tensors.scale, queries);
     std::fill_n(largest, kBlockQueries, -FLT_MAX);
     std::fill_n(totals, kBlockQueries, 0.0F);
 
@@ -47,13 +51,16 @@ public:
   }
 
 private:
-  void addBlock(const AttentionTensors &tensors, const Block &block) const {
-    int64_t keyHead = block.head / tensors.groupSize(), depth = tensors.valueDepth;
-    pack(tensors.in.key.of(block.row, keyHead).from(block.firstKey, block.keys), 1, keys);
-    pack(tensors.in.value.of(block.row, keyHead).from(block.firstKey, block.keys), 1, values);
-    findScores(tensors, block, keys, queries, scores, flags);
+  void addBlock(const AttentionTensors &tensors, const Block &block) {
+    int64_t depth = tensors.valueDepth, columns = block.columns();
+    Steps keys = block.keysIn(tensors.in.key);
+    pack(block.keysIn(tensors.in.value), 1, values);
+    multiplier.multiply(scores.part(block.keys, columns), false, {keys.data, keys.stride},
+                        queries.matrix(), tensors.depth);
+    maskScores(tensors, block, scores, flags);
     if (tensors.drops)
       packFlags(tensors.kept, block, tensors.gain, flags);
+    std::fill(scores[block.keys], scores[roundUp(block.keys, kGroupKeys)], -INFINITY);
     bool isFirst = block.firstKey == 0;
     for (int64_t query = 0; query < block.queries; query += kLanes) {
       Floats decay = exponentiate(scores.data + query, tensors.drops ? flags.data + query : nullptr,
@@ -61,8 +68,8 @@ private:
       for (int64_t at = 0; at < depth && !isFirst; ++at)
         store(sums[at] + query, load(sums[at] + query) * decay);
     }
-    (isFirst ? setProduct : addProduct)({sums.data, kPitch, depth, block.columns()},
-                                        {values, 1, depth}, scores.right(), block.keys);
+    multiplier.multiply(sums.part(depth, columns), !isFirst, {values, 1, depth}, scores.matrix(),
+                        block.keys);
   }
 
   /// Turns the `count` scores of a vector of queries into weights that are not yet normalized, and
@@ -73,11 +80,18 @@ private:
 #pragma unroll 4
     for (int64_t at = 0; at < count * kPitch; at += kPitch)
       now = load(column + at) > now ? load(column + at) : now;
-#pragma unroll 2
-    for (int64_t at = 0; at < count * kPitch; at += kPitch) {
-      Floats weight = exp(load(column + at) - now);
-      total += weight;
-      store(column + at, gains ? weight * load(gains + at) : weight);
+    for (int64_t first = 0; first < count * kPitch; first += kGroupKeys * kPitch) {
+      Floats weights[kGroupKeys];
+#pragma unroll
+      for (int key = 0; key < kGroupKeys; ++key)
+        weights[key] = load(column + first + key * kPitch) - now;
+      expEach(weights);
+#pragma unroll
+      for (int key = 0; key < kGroupKeys; ++key) {
+        int64_t at = first + key * kPitch;
+        total += weights[key];
+        store(column + at, gains ? weights[key] * load(gains + at) : weights[key]);
+      }
     }
     Floats decay = exp(before - now);
     store(largest + query, now);
@@ -86,7 +100,8 @@ private:
   }
 
   ByQuery queries, sums, scores, flags;
-  float *keys, *values, *largest, *totals;
+  float *values, *largest, *totals;
+  Multiplier multiplier;
 };
 
 class Attention : public Plan {
@@ -106,8 +121,7 @@ public:
       int64_t head = task / blocks, first = fromBothEnds(task % blocks, blocks) * kBlockQueries;
       Scratch scratch(memory + thread * threadBytes);
       Worker(call, scratch)
-          .attend(tensors, {head / call.heads, head % call.heads, first,
-                            std::min(kBlockQueries, call.queries - first)});
+          .attend(tensors, {tensors, head / call.heads, head % call.heads, first, call.queries});
     });
   }
 

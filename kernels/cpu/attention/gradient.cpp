@@ -2,6 +2,7 @@
 // all the queries that it serves. If those are too few for the threads, each block of queries and
 // each block of keys is a task, which finds the scores twice but adds in the same order.
 #include "kernels/cpu/attention/blocks.h"
+#include "kernels/cpu/attention/multiplier.h"
 #include "kernels/cpu/attention/plans.h"
 #include "kernels/cpu/simd_math.h"
 #include "kernels/cpu/team.h"
@@ -25,36 +26,35 @@ public:
         weights(scratch.takeByQuery(kBlockKeys)), scoreGrads(scratch.takeByQuery(kBlockKeys)),
         flags(scratch.takeByQuery(kBlockKeys)), queries(scratch.take(kBlockQueries * call.depth)),
         outputGrads(scratch.take(kBlockQueries * call.valueDepth)),
-        keys(scratch.take(kBlockKeys * call.depth)),
-        values(scratch.take(kBlockKeys * call.valueDepth)), largest(scratch.take(kBlockQueries)),
+        keys(scratch.take(kBlockKeys * call.depth)), largest(scratch.take(kBlockQueries)),
         shares(scratch.take(kBlockQueries)), means(scratch.take(kBlockQueries)),
         slopes(scratch.take(kBlockQueries)) {}
 
-  void run(const AttentionTensors &tensors, const Task &task) const {
+  void run(const AttentionTensors &tensors, const Task &task) {
     if (task.findsKeyGrads)
       for (const Heads &heads : {tensors.grad.key, tensors.grad.value})
         clear(heads.of(task.row, task.keyHead).from(task.firstKey, task.keyEnd - task.firstKey));
     int64_t group = tensors.groupSize();
     for (int64_t head = task.keyHead * group; head < (task.keyHead + 1) * group; ++head)
       for (int64_t first = task.firstQuery; first < task.queryEnd; first += kBlockQueries)
-        addQueries(tensors, task,
-                   {task.row, head, first, std::min(kBlockQueries, task.queryEnd - first)});
+        addQueries(tensors, task, {tensors, task.row, head, first, task.queryEnd});
   }
 
 private:
-  static Steps queriesIn(const Heads &heads, const Block &block) {
-    return heads.of(block.row, block.head).from(block.firstQuery, block.queries);
-  }
-
-  void addQueries(const AttentionTensors &tensors, const Task &task, Block block) const {
+  void addQueries(const AttentionTensors &tensors, const Task &task, Block block) {
     int64_t end = block.row < *tensors.validRows ? task.keyEnd : 0;
     if (tensors.ignoresFuture())
       end = std::min(end, block.firstQuery + block.queries);
     if (end <= task.firstKey) {
       if (task.findsQueryGrad)
-        clear(queriesIn(tensors.grad.query, block));
+        clear(block.queriesIn(tensors.grad.query));
       return;
     }
+    Block next = block.inNextHead(tensors);
+    multiplier.expect({next.queriesIn(tensors.in.query), next.queriesIn(tensors.outputGrad),
+                       next.queriesIn(tensors.output), next.keysIn(tensors.in.key),
+                       next.keysIn(tensors.in.value), next.keysIn(tensors.grad.key),
+                       next.keysIn(tensors.grad.value), next.queriesIn(tensors.grad.query)});
     packQueries(tensors, block);
     for (block.firstKey = task.firstKey; block.firstKey < end; block.firstKey += kBlockKeys) {
       block.keys = std::min(kBlockKeys, end - block.firstKey);
@@ -62,24 +62,24 @@ private:
     }
     if (task.findsQueryGrad) {
       std::fill_n(slopes, block.queries, tensors.scale);
-      unpackColumns(queryGrads, slopes, queriesIn(tensors.grad.query, block));
+      unpackColumns(queryGrads, slopes, block.queriesIn(tensors.grad.query));
     }
   }
 
   void packQueries(const AttentionTensors &tensors, const Block &block) const {
     int64_t depth = tensors.depth, valueDepth = tensors.valueDepth;
-    pack(queriesIn(tensors.in.query, block), tensors.scale, queries);
-    pack(queriesIn(tensors.outputGrad, block), 1, outputGrads);
+    pack(block.queriesIn(tensors.in.query), tensors.scale, queries);
+    pack(block.queriesIn(tensors.outputGrad), 1, outputGrads);
     packColumns({queries, depth, block.queries, depth}, 1, queryColumns);
     packColumns({outputGrads, valueDepth, block.queries, valueDepth}, 1, outputGradColumns);
 
-    Steps output = queriesIn(tensors.output, block);
+    Steps output = block.queriesIn(tensors.output);
     const Statistics *statistics = tensors.statisticsOf(block.row, block.head) + block.firstQuery;
     for (int64_t query = 0; query < block.columns(); ++query) {
       bool isValid = query < block.queries;
       largest[query] = isValid ? statistics[query].largest : 0;
       shares[query] = isValid ? statistics[query].share : 0;
-      slopes[query] = tensors.isAllReplaced(largest[query]) ? 0 : 1;
+      slopes[query] = tensors.isAllReplaced(largest[query]) ? 0 : shares[query];
       means[query] = isValid ? dot(output[query], outputGrads + query * valueDepth, valueDepth) : 0;
     }
   }
@@ -98,16 +98,15 @@ private:
     return lanes[0];
   }
 
-  void addBlock(const AttentionTensors &tensors, const Task &task, const Block &block) const {
-    auto keysIn = [&](const Heads &heads) {
-      return heads.of(block.row, task.keyHead).from(block.firstKey, block.keys);
-    };
-    int64_t depth = tensors.depth, valueDepth = tensors.valueDepth;
-    pack(keysIn(tensors.in.key), 1, keys);
-    pack(keysIn(tensors.in.value), 1, values);
-    findScores(tensors, block, keys, queryColumns, weights, flags);
-    setProduct({scoreGrads.data, kPitch, block.keys, block.columns()}, {values, valueDepth},
-               outputGradColumns.right(), valueDepth);
+  void addBlock(const AttentionTensors &tensors, const Task &task, const Block &block) {
+    int64_t depth = tensors.depth, valueDepth = tensors.valueDepth, columns = block.columns();
+    pack(block.keysIn(tensors.in.key), 1, keys);
+    Steps values = block.keysIn(tensors.in.value);
+    multiplier.multiply(weights.part(block.keys, columns), false, {keys, depth},
+                        queryColumns.matrix(), depth);
+    maskScores(tensors, block, weights, flags);
+    multiplier.multiply(scoreGrads.part(block.keys, columns), false, {values.data, values.stride},
+                        outputGradColumns.matrix(), valueDepth);
     if (tensors.drops) {
       packFlags(tensors.kept, block, tensors.gain, flags);
       differentiateSoftmax<true>(block);
@@ -116,14 +115,14 @@ private:
     }
 
     if (task.findsKeyGrads) {
-      addProduct(keysIn(tensors.grad.value), weights.left(), {outputGrads, valueDepth},
-                 block.queries);
-      addProduct(keysIn(tensors.grad.key), scoreGrads.left(), {queries, depth}, block.queries);
+      multiplier.multiply(block.keysIn(tensors.grad.value), true, weights.matrix(),
+                          {outputGrads, valueDepth}, block.queries);
+      multiplier.multiply(block.keysIn(tensors.grad.key), true, scoreGrads.matrix(),
+                          {queries, depth}, block.queries);
     }
     if (task.findsQueryGrad)
-      (block.firstKey == 0 ? setProduct
-                           : addProduct)({queryGrads.data, kPitch, depth, block.columns()},
-                                         {keys, 1, depth}, scoreGrads.right(), block.keys);
+      multiplier.multiply(queryGrads.part(depth, columns), block.firstKey > 0, {keys, 1, depth},
+                          scoreGrads.matrix(), block.keys);
   }
 
   /// Turns the scores into weights, and the weights' gradients into those of the scores.
@@ -133,19 +132,29 @@ private:
     for (int64_t query = 0, end = block.keys * kPitch; query < block.queries; query += kLanes) {
       Floats top = load(largest + query), share = load(shares + query);
       Floats mean = load(means + query), slope = load(slopes + query);
-#pragma unroll 2
-      for (int64_t at = query; at < end; at += kPitch) {
-        Floats before = exp(load(weight + at) - top) * share, change = load(gradient + at);
-        store(weight + at, Drops ? before * load(gain + at) : before);
-        store(gradient + at, ((Drops ? change * load(gain + at) : change) - mean) * slope * before);
+      for (int64_t first = query; first < end; first += kGroupKeys * kPitch) {
+        Floats powers[kGroupKeys];
+#pragma unroll
+        for (int key = 0; key < kGroupKeys; ++key)
+          powers[key] = load(weight + first + key * kPitch) - top;
+        expEach(powers);
+#pragma unroll
+        for (int key = 0; key < kGroupKeys; ++key) {
+          int64_t at = first + key * kPitch;
+          Floats factor = Drops ? load(gain + at) : splat(1);
+          store(weight + at, powers[key] * (factor * share));
+          store(gradient + at, (load(gradient + at) * factor - mean) * slope * powers[key]);
+        }
       }
     }
   }
 
   ByQuery queryColumns, queryGrads, outputGradColumns, weights, scoreGrads, flags;
-  float *queries, *outputGrads, *keys, *values;
-  /// For each query. A mean is that of the weights' gradients, by the weights.
+  float *queries, *outputGrads, *keys;
+  /// For each query. A mean is that of the weights' gradients, by the weights. A slope is the
+  /// share, or 0 if the scores get no gradient.
   float *largest, *shares, *means, *slopes;
+  Multiplier multiplier;
 };
 
 class AttentionGrad : public Plan {
