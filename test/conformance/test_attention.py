@@ -164,12 +164,12 @@ def test_sequences_long_enough_for_the_routines(compare, random):
     query, key = (layers.Reshape((12, -1, 3))(layers.Dense(units)(x)) for units in (6, 3))
     branches = {
         "own": attention(2, 3)(x, x),
-        "causal": attention(2, 3, value_dim=5, use_gate=True)(x, x, use_causal_mask=True),
+        "causal": attention(2, 3, use_gate=True)(x, x, use_causal_mask=True),
         "window": attention(1, 3, sliding_window=3, use_bias=False)(x, x),
         "pixels": attention(2, 2)(image, image),
         "padded": cross(attention(2, 2)),
         # With any dropout, Keras gives 0 for a query without keys. This rate drops nothing.
-        "zeroed": cross(attention(2, 2, dropout=1e-12), use_causal_mask=True),
+        "zeroed": cross(attention(2, 2, value_dim=5, dropout=1e-12), use_causal_mask=True),
         "grouped": cross(layers.GroupQueryAttention(2, 4, 2), use_causal_mask=True),
         "luong": layers.Attention(True)([embedded(first), embedded(second)], use_causal_mask=True),
         "operation": ops.dot_product_attention(query, key, key, scale=0.7, is_causal=True),
