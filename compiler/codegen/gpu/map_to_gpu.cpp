@@ -7,8 +7,6 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
-#include <numeric>
-
 using namespace mlir;
 
 namespace mlc {
@@ -23,8 +21,6 @@ constexpr int64_t kMaxNarrowIndex = 1 << 30;
 
 /// That of the widest vector.
 constexpr int64_t kTileAlignment = 32;
-/// A stage has too few threads to hide the wait for memory, so each asks for several terms at once.
-constexpr int64_t kTermsAtOnceInStage = 8;
 
 /// Shared memory that each part of a kernel uses in its own way. It grows as they ask for it.
 class SharedBuffer {
@@ -170,9 +166,6 @@ private:
   /// One block does in turn what would be the work of several.
   void emitStage(const Nest &stage) {
     ThreadLayout layout = chooseThreads(stage.op, abi::kGpuBlockThreads);
-    if (layout.termsAtOnce == 1 && layout.terms.total() % layout.team == 0 &&
-        bodyCost(stage.op) <= 2 * kTermsAtOnceInStage)
-      layout.termsAtOnce = std::gcd(layout.terms.total() / layout.team, kTermsAtOnceInStage);
     Part part(stage, layout, builder);
     Value shared = teams.atLeast(part.sharedWords(), function);
     if (layout.blocks() == 1) {

@@ -73,23 +73,37 @@ LaneEmitter Part::lanes() {
 }
 
 SmallVector<Value> Part::emitTerms(SmallVector<Value> running, Value first) {
+  // In the last round, so many terms exist for every member. Where a later one does not, the first
+  // is computed in its stead and dropped, so that no branch parts the loads.
+  int64_t total = layout.terms.total(), rest = total % (layout.team * layout.termsAtOnce);
+  int64_t certain = rest == 0 ? layout.termsAtOnce : std::max<int64_t>(rest / layout.team, 1);
   std::deque<LaneEmitter> emitters;
-  SmallVector<Value> elements;
+  SmallVector<Value> elements, exists(layout.termsAtOnce);
   for (int64_t term = 0; term < layout.termsAtOnce; ++term) {
+    Value number = multiplyAdd(index(term), layout.team, first);
+    if (term >= certain)
+      exists[term] = isBelow(number, total);
+    auto ifExists = [&](Value value, Value otherwise) -> Value {
+      return exists[term] ? builder.create<arith::SelectOp>(exists[term], value, otherwise) : value;
+    };
     llvm::SaveAndRestore atItem(starts);
-    advanceLoops(layout.terms, multiplyAdd(index(term), layout.team, first));
+    advanceLoops(layout.terms, ifExists(number, first));
     LaneEmitter &emitter = emitters.emplace_back(lanes());
     for (auto [result, vector] : llvm::zip_equal(reduced, running))
       emitter.setRunning(result, vector);
     for (auto [result, vector] : llvm::zip_equal(reduced, running))
-      vector = emitter.compute(result);
+      vector = ifExists(emitter.compute(result), vector);
     for (unsigned result : mapped)
       elements.push_back(emitter.compute(result));
   }
   const Value *element = elements.begin();
-  for (LaneEmitter &emitter : emitters)
-    for (unsigned result : mapped)
-      emitter.store(result, *element++);
+  for (size_t term = 0; term < emitters.size() && !mapped.empty(); ++term) {
+    auto store = [&] {
+      for (unsigned result : mapped)
+        emitters[term].store(result, *element++);
+    };
+    exists[term] ? onlyIf(exists[term], store) : store();
+  }
   return running;
 }
 

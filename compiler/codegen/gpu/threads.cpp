@@ -15,7 +15,11 @@ using linalg::GenericOp;
 static constexpr int64_t kMaxLanes = 4, kSector = 8, kLine = 32;
 /// A costlier body is bound by arithmetic, and more lanes would only take more registers.
 static constexpr int64_t kMaxVectorCost = 128;
-static constexpr int64_t kMaxTermsOfThread = 32, kMaxTermsAtOnce = 4;
+static constexpr int64_t kMaxTermsOfThread = 32, kMaxTermsAtOnce = 8;
+/// The terms that a thread has under way may cost this much together.
+static constexpr int64_t kMaxCostAtOnce = 192;
+/// With several terms under way in each, these keep the memory of the largest GPUs busy.
+static constexpr int64_t kFewestThreads = 1 << 16;
 
 int64_t Counter::total() const {
   int64_t product = 1;
@@ -26,21 +30,17 @@ int64_t Counter::total() const {
 
 int64_t ThreadLayout::itemsInBlock() const { return abi::kGpuBlockThreads / team; }
 
-/// The size of each tensor that `accessStrides` speaks of.
-static SmallVector<int64_t> accessSizes(GenericOp op) {
-  auto sizeOf = [](Value tensor) { return cast<ShapedType>(tensor.getType()).getNumElements(); };
-  SmallVector<int64_t> sizes = llvm::map_to_vector(op->getOperands(), sizeOf);
-  op.walk([&](tensor::ExtractOp extract) { sizes.push_back(sizeOf(extract.getTensor())); });
-  return sizes;
-}
-
 /// For each loop, the elements of all tensors that it walks through without gaps.
 static SmallVector<int64_t> contiguousTraffic(GenericOp op, ArrayRef<Loop> loops) {
-  SmallVector<int64_t> sizes = accessSizes(op);
+  SmallVector<Value> tensors(op->getOperands());
+  op.walk([&](tensor::ExtractOp extract) { tensors.push_back(extract.getTensor()); });
   return llvm::map_to_vector(loops, [&](const Loop &loop) {
+    // The places of a window find each other's elements in cache.
+    DenseSet<Value> counted;
     int64_t elements = 0;
-    for (auto [stride, size] : llvm::zip_equal(accessStrides(op, loop), sizes))
-      elements += stride == 1 || stride == -1 ? size : 0;
+    for (auto [stride, tensor] : llvm::zip_equal(accessStrides(op, loop), tensors))
+      if ((stride == 1 || stride == -1) && counted.insert(tensor).second)
+        elements += cast<ShapedType>(tensor.getType()).getNumElements();
     return elements;
   });
 }
@@ -94,22 +94,40 @@ static void chooseTeam(ThreadLayout &layout, int64_t enoughThreads) {
     layout.columns = std::min(threadsFor(kLine), layout.itemsInBlock());
 }
 
+/// No load can pass a store that it might alias, nor the end of a loop of unknown length. So the
+/// terms are taken in rounds of equal size.
+static void chooseTermsAtOnce(ThreadLayout &layout, int64_t cost) {
+  int64_t ofThread = llvm::divideCeilSigned(layout.terms.total(), layout.team);
+  int64_t most = std::clamp<int64_t>(kMaxCostAtOnce / cost, 1, kMaxTermsAtOnce);
+  layout.termsAtOnce = llvm::divideCeilSigned(ofThread, llvm::divideCeilSigned(ofThread, most));
+}
+
+/// What the members of a team exchange for each element, in 32 bits.
+static int64_t reducedWords(GenericOp op) {
+  int64_t words = 0;
+  for (OpResult result : op.getResults())
+    if (isReduced(op, result.getResultNumber()))
+      words += llvm::divideCeil(getElementTypeOrSelf(result).getIntOrFloatBitWidth(), 32);
+  return std::max<int64_t>(words, 1);
+}
+
 ThreadLayout chooseThreads(GenericOp op, int64_t enoughThreads) {
   ThreadLayout layout{{.loops = collapseLoops(op), .masksAreCheap = false}};
   SmallVector<int64_t> traffic = contiguousTraffic(op, layout.loops);
   layout.vectorLoop = positionOfLargest(traffic);
-  if (bodyCost(op) <= kMaxVectorCost)
+  // In a reduction, fewer lanes also mean more terms one after the other.
+  bool reduces = llvm::any_of(layout.loops, std::mem_fn(&Loop::reduces));
+  if (bodyCost(op) <= kMaxVectorCost * (reduces ? 2 : 1))
     layout.lanes = std::gcd(layout.loops[layout.vectorLoop].extent, kMaxLanes);
   countLoops(layout);
-  if (layout.terms.digits.empty())
+  if (!reduces) {
     tileTranspose(layout, traffic);
-  else
-    chooseTeam(layout, enoughThreads);
-  // No load can pass a store that it might alias, so a loop that stores would have few under way.
-  bool storesTerms = llvm::any_of(llvm::seq(op.getNumResults()),
-                                  [&](unsigned result) { return !isReduced(op, result); });
-  if (storesTerms && bodyCost(op) <= kMaxVectorCost / 2 && layout.terms.total() % layout.team == 0)
-    layout.termsAtOnce = std::gcd(layout.terms.total() / layout.team, kMaxTermsAtOnce);
+    return layout;
+  }
+  // Each further member costs its team an exchange.
+  chooseTeam(layout,
+             std::max(enoughThreads / reducedWords(op), std::min(enoughThreads, kFewestThreads)));
+  chooseTermsAtOnce(layout, bodyCost(op));
   return layout;
 }
 
