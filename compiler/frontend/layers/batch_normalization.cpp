@@ -2,6 +2,7 @@
 #include "compiler/frontend/layers/masks.h"
 #include "compiler/frontend/layers/sequences.h"
 #include "compiler/frontend/training/initializers.h"
+#include "dialects/nn/ops.h"
 
 namespace mlc::frontend {
 namespace {
@@ -19,6 +20,17 @@ nn::Moments batchMoments(Tensor x, Tensor mask, const nn::Axes &axes) {
   Tensor mean = nn::sum(nn::select(kept, x, 0), others) / count;
   Tensor deviations = nn::select(kept, x - nn::broadcast(mean, x.shape(), axes), 0);
   return {mean, nn::sum(nn::square(deviations), others) / count};
+}
+
+/// Subtracting the batch's mean cancels a bias, whose gradient is therefore zero. Computed, it
+/// would be a sum of rounding errors over the whole of `x`.
+Tensor ignoreBias(Tensor x, int64_t axis) {
+  auto sum = x.value().getDefiningOp<nn::AddOp>();
+  auto bias = sum ? sum.getRhs().getDefiningOp<nn::BroadcastOp>() : nullptr;
+  if (!bias || bias.getAxes() != llvm::ArrayRef(axis))
+    return x;
+  Tensor fixed = nn::stopGradient({x.builder(), bias.getInput()});
+  return Tensor(x.builder(), sum.getLhs()) + nn::broadcast(fixed, x.shape(), {axis});
 }
 
 /// A weight that is not trained, but follows the batches.
@@ -156,6 +168,8 @@ LayerValues batchNormalization(LayerCall &call) {
     return {y};
   }
   if (usesBatch) {
+    if (!mask)
+      x = ignoreBias(x, axis);
     moments = batchMoments(x, mask, {axis});
     movingMean.add(moments.mean);
     if (renormalization)
