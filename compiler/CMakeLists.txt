@@ -9,6 +9,7 @@ add_library(mlc_compiler STATIC
   codegen/attention_call.cpp
   codegen/cpu/erf.cpp
   codegen/cpu/lower_to_llvm.cpp
+  codegen/cpu/streaming.cpp
   codegen/cpu/target.cpp
   codegen/cpu/tiling.cpp
   codegen/cpu/vectorize.cpp
@@ -29,6 +30,7 @@ add_library(mlc_compiler STATIC
   codegen/scalar_ops.cpp
   codegen/schedule.cpp
   codegen/stages.cpp
+  codegen/window_elements.cpp
   cost.cpp
   driver.cpp
   fusion/chains.cpp

@@ -1,6 +1,7 @@
 #include "compiler/cost.h"
 
 #include "compiler/codegen/schedule.h"
+#include "compiler/lowering/windows.h"
 #include "compiler/memory/limit.h"
 #include "runtime/abi/model.h"
 
@@ -50,6 +51,11 @@ static int64_t productsIn(StringRef name, const SymbolTable &symbols) {
       products += timesRun(op) * productsIn(launch.getKernel(), symbols);
     else if (auto einsum = dyn_cast<nn::EinsumOp>(op))
       products += productsOf(einsum);
+    else if (std::optional<nn::Convolution> conv = asDepthwise(op))
+      products += nn::elementCount(conv->output) * tapCount(*conv);
+    else if (auto tap = dyn_cast<nn::TapOp>(op)) // One place of a filter's gradient.
+      products +=
+          std::min(tap.getType().getNumElements(), tap.getInput().getType().getNumElements());
   });
   return products;
 }

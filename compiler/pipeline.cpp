@@ -64,9 +64,11 @@ void buildPlanPipeline(OpPassManager &module, const TargetOptions &options) {
 
   buildReplicationPipeline(module, options);
   OpPassManager &padded = module.nest<func::FuncOp>();
+  padded.addPass(createPoolMasks());
   padded.addPass(createPadBatch({options.rowsPerReplica()}));
   padded.addPass(createSparsify());
   padded.addPass(createCallAttention(onGpu ? kGpuAttention : CallAttentionOptions()));
+  padded.addPass(createExpandDepthwise());
   padded.addPass(createCallLibraries(onGpu ? kGpuCalls : CallLibrariesOptions()));
   if (onGpu)
     addGpuLibraryPasses(module, options.precision);
@@ -74,11 +76,12 @@ void buildPlanPipeline(OpPassManager &module, const TargetOptions &options) {
     addCpuLibraryPasses(padded);
 
   OpPassManager &functions = module.nest<func::FuncOp>();
-  functions.addPass(createSplitReductions());
+  functions.addPass(createSplitReductions({.gpu = onGpu}));
   if (onGpu) // A long second stage would keep only a few blocks busy.
-    functions.addPass(createSplitReductions());
+    functions.addPass(createSplitReductions({.gpu = true}));
   addCleanup(functions);
   functions.addPass(createBalanceConcats());
+  functions.addPass(createRecomputeMasks());
   module.addPass(createFuse({.stages = true, .gpu = onGpu}));
   if (onGpu)
     module.addPass(createCombineLaunches());

@@ -59,9 +59,15 @@ Value ElementEmitter::isInside(ArrayRef<Index> point, nn::ShapeRef shape) {
     // Unsigned, a negative index is too large.
     Value fits = builder.create<arith::CmpIOp>(arith::CmpIPredicate::ult, index.value,
                                                constant(length).value);
-    inside = inside ? builder.create<arith::AndIOp>(inside, fits) : fits;
+    inside = both(inside, fits);
   }
   return inside;
+}
+
+Value ElementEmitter::both(Value lhs, Value rhs) {
+  if (lhs && rhs)
+    return builder.create<arith::AndIOp>(lhs, rhs);
+  return lhs ? lhs : rhs;
 }
 
 Value ElementEmitter::choose(Value condition, Value onTrue, Value onFalse) {
@@ -128,34 +134,6 @@ Value ElementEmitter::concatenate(nn::ConcatOp op, ArrayRef<Index> point) {
   return result;
 }
 
-Value ElementEmitter::unpoolTerm(nn::UnpoolOp op, ArrayRef<Index> point,
-                                 ArrayRef<Index> windowsBack) {
-  Point window(point), inWindow;
-  for (auto [axis, stride, back] : llvm::enumerate(op.getStrides(), windowsBack)) {
-    Index padded = affine(point[axis + 1], 1, op.getPadLow()[axis]);
-    Value divisor = constant(stride).value;
-    Index last = {builder.createOrFold<arith::FloorDivSIOp>(padded.value, divisor),
-                  llvm::divideFloorSigned(padded.low, stride),
-                  llvm::divideFloorSigned(padded.high, stride)};
-    Index rest = {add(padded, affine(last, -stride, 0)).value, 0, stride - 1};
-    if (padded.low >= 0) {
-      last.value = builder.createOrFold<arith::DivUIOp>(padded.value, divisor);
-      rest.value = builder.createOrFold<arith::RemUIOp>(padded.value, divisor);
-    }
-    window[axis + 1] = add(last, affine(back, -1, 0));
-    inWindow.push_back(add(rest, affine(back, stride, 0)));
-  }
-  Value zero = emitNumber(builder, builder.getF32Type(), 0);
-  Value covered = isInside(inWindow, op.getSize());
-  Value term = choose(covered, elementOr(op.getPooled(), window, zero), zero);
-  if (!op.getPositions())
-    return term;
-  Value chosen = element(op.getPositions(), window);
-  return choose(builder.create<arith::CmpIOp>(arith::CmpIPredicate::eq, chosen,
-                                              position(inWindow, op.getSize())),
-                term, zero);
-}
-
 /// An i32 from the data, which may be anything.
 static Index dataIndex(nn::Builder &builder, Value id) {
   return {builder.create<arith::IndexCastOp>(builder.getIndexType(), id),
@@ -210,9 +188,10 @@ Value ElementEmitter::compute(Operation *op, ArrayRef<Index> point) {
         source[rank - 1] = dataIndex(builder, element(op.getIndices(), point.take_front(rank)));
         return elementOr(op.getInput(), source, emitNumber(builder, type, 0));
       })
-      .Case([&](nn::UnpoolOp op) {
-        return unpoolTerm(op, point, Point(op.getSize().size(), constant(0)));
-      })
+      .Case([&](nn::UnpoolOp op) { return unpool(op, point); })
+      .Case([&](nn::MulOp op) { return multiply(op, point); })
+      .Case([&](nn::TapOp op) { return tap(op.getInput(), point, Tap(op)); })
+      .Case<nn::ConvOp, nn::ConvInputGradOp>([&](Operation *) { return convolve(op, point); })
       .Default([&](Operation *) {
         auto operands = llvm::map_to_vector(op->getOperands(),
                                             [&](Value operand) { return element(operand, point); });

@@ -1,6 +1,7 @@
 // Computes single elements of a kernel's tensors, in the body of its `linalg.generic`.
 #pragma once
 
+#include "compiler/lowering/windows.h"
 #include "dialects/nn/ops.h"
 #include "dialects/nn/tensor.h"
 
@@ -48,12 +49,27 @@ private:
   mlir::Value compute(mlir::Operation *op, llvm::ArrayRef<Index> point);
   mlir::Value load(mlir::Value tensor, llvm::ArrayRef<Index> point);
   mlir::Value concatenate(nn::ConcatOp op, llvm::ArrayRef<Index> point);
+  mlir::Value unpool(nn::UnpoolOp op, llvm::ArrayRef<Index> point);
+  mlir::Value convolve(mlir::Operation *depthwise, llvm::ArrayRef<Index> point);
+  mlir::Value multiply(nn::MulOp op, llvm::ArrayRef<Index> point);
+  /// What `tap` sees of `image`, times `factor` if there is one.
+  mlir::Value tap(mlir::Value image, llvm::ArrayRef<Index> point, const Tap &tap,
+                  mlir::Value factor = {});
+  /// An index that can always be read. It is the one that was asked for if both conditions hold.
+  struct Clamped {
+    Index index;
+    mlir::Value isInside, isWhole;
+  };
+  Clamped tapAlong(size_t axis, Index index, const Tap &tap, int64_t length);
+  /// A null condition is true.
+  mlir::Value both(mlir::Value lhs, mlir::Value rhs);
   Point shift(llvm::ArrayRef<Index> point, llvm::ArrayRef<int64_t> offsets, int64_t sign);
   /// Null if `point` is always inside.
   mlir::Value isInside(llvm::ArrayRef<Index> point, nn::ShapeRef shape);
   /// A null condition is true.
   mlir::Value choose(mlir::Value condition, mlir::Value onTrue, mlir::Value onFalse);
   Index constant(int64_t value);
+  Point constantPoint(llvm::ArrayRef<int64_t> indices);
 
   nn::Builder &builder;
   nn::Shape extents;
@@ -62,6 +78,8 @@ private:
   /// By the tensor and its indices.
   std::map<std::vector<const void *>, mlir::Value> known;
   llvm::DenseMap<int64_t, mlir::Value> constants;
+  /// By the index, then stride, offset, divisor and length. Equal taps so share their elements.
+  llvm::DenseMap<std::tuple<mlir::Value, int64_t, int64_t, int64_t, int64_t>, Clamped> taps;
 };
 
 } // namespace mlc

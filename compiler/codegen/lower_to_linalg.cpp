@@ -53,12 +53,17 @@ LoopNest loopsOf(ValueRange results) {
                                                    [&](char c) { return op.getLength(c); }));
       })
       .Case<nn::SumPoolOp, nn::MaxPoolOp>([](auto op) { return windowLoops(op, op.getSize()); })
-      .Case([](nn::UnpoolOp op) {
-        nn::Shape covering;
-        for (auto [size, stride] : llvm::zip(op.getSize(), op.getStrides()))
-          covering.push_back(llvm::divideCeilSigned(size, stride));
-        return windowLoops(op, covering);
-      });
+      .Case([](nn::UnpoolOp op) { return windowLoops(op, coveringWindows(op)); });
+}
+
+/// Lets a product that nothing else needs skip its rounding on the way into a sum.
+void fuseProduct(Value total, Value term) {
+  auto sum = total.getDefiningOp<arith::AddFOp>();
+  if (!sum)
+    return;
+  sum.setFastmath(arith::FastMathFlags::contract);
+  if (auto product = term.getDefiningOp<arith::MulFOp>())
+    product.setFastmath(arith::FastMathFlags::contract);
 }
 
 class KernelLowering {
@@ -100,8 +105,11 @@ private:
     };
     return TypeSwitch<Operation *, Value>(result.getDefiningOp())
         .Case([&](nn::ReduceOp op) {
-          return emitCombine(builder, op.getCombiner(), running[result],
-                             emitter.element(op.getInput(), loops));
+          Value term = emitter.element(op.getInput(), loops);
+          Value total = emitCombine(builder, op.getCombiner(), running[result], term);
+          if (op.getInput().hasOneUse())
+            fuseProduct(total, term);
+          return total;
         })
         .Case([&](nn::EinsumOp op) {
           auto factor = [&](Value tensor, StringRef term) {
@@ -111,7 +119,7 @@ private:
           };
           Value lhs = factor(op.getLhs(), op.getTerms().lhs);
           Value rhs = factor(op.getRhs(), op.getTerms().rhs);
-          // Only here may a product skip its rounding. Any other value may be computed in two
+          // Only in a sum may a product skip its rounding. Any other value may be computed in two
           // kernels, and the derivative of a maximum relies on both getting the same bits.
           constexpr auto kFuse = arith::FastMathFlags::contract;
           Value product = builder.create<arith::MulFOp>(lhs, rhs, kFuse);

@@ -1,4 +1,5 @@
 #include "compiler/fusion/outline.h"
+#include "compiler/lowering/windows.h"
 #include "compiler/passes.h"
 #include "dialects/exec/ops.h"
 #include "dialects/nn/ops.h"
@@ -139,9 +140,10 @@ struct Fuse : impl::FuseBase<Fuse> {
   static LogicalResult checkLowered(func::FuncOp function) {
     WalkResult result = function.walk([](Operation *op) -> WalkResult {
       auto isStatic = [](Type type) { return cast<ShapedType>(type).hasStaticShape(); };
-      if (isa<nn::Composite, nn::GradientOp, nn::StopGradientOp, nn::RowsOp, nn::ConvOp,
-              nn::ConvInputGradOp, nn::ConvFilterGradOp, nn::ScatterAddOp, nn::MergeRowsOp,
-              nn::PutRowsOp, dist::AllReduceOp, dist::AllGatherOp>(op) ||
+      if ((isa<nn::ConvOp, nn::ConvInputGradOp>(op) && !asDepthwise(op)) ||
+          isa<nn::Composite, nn::GradientOp, nn::StopGradientOp, nn::RowsOp, nn::ConvFilterGradOp,
+              nn::ScatterAddOp, nn::MergeRowsOp, nn::PutRowsOp, dist::AllReduceOp,
+              dist::AllGatherOp>(op) ||
           !llvm::all_of(op->getResultTypes(), isStatic))
         return op->emitOpError("should have been lowered before fusion");
       return WalkResult::advance();

@@ -15,9 +15,9 @@ using namespace mlir;
 namespace mlc {
 namespace {
 
-constexpr int64_t kMaxOps = 192;
+constexpr int64_t kMaxOps = 320;
 /// More streams than these defeat the prefetchers and run out of address registers.
-constexpr size_t kMaxReads = 20, kMaxResults = 12;
+constexpr size_t kMaxReads = 20, kMaxResults = 14;
 
 struct Node : Group {
   int64_t position = 0;
@@ -51,6 +51,10 @@ public:
       }
       if (aligned && node->stages.empty())
         if (Node *sibling = std::exchange(lastAlignedReader[value], node))
+          candidates.push_back(sibling->current());
+      // Reductions also gain from sharing an image that they read through windows, or a stage.
+      if (!node->reducedAxes.empty() && (nn::shapeOf(value).size() > 2 || tiledAxes > 0))
+        if (Node *sibling = std::exchange(lastReducer[value], node))
           candidates.push_back(sibling->current());
     }
     llvm::sort(candidates, [](Node *a, Node *b) { return a->position > b->position; });
@@ -177,7 +181,7 @@ private:
   size_t tiledAxes;
   std::deque<Node> nodes;
   DenseMap<Operation *, Node *> nodeOf;
-  DenseMap<Value, Node *> lastAlignedReader;
+  DenseMap<Value, Node *> lastAlignedReader, lastReducer;
 };
 
 } // namespace

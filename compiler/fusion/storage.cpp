@@ -1,6 +1,7 @@
 #include "compiler/fusion/storage.h"
 
 #include "compiler/fusion/homes.h"
+#include "compiler/lowering/windows.h"
 #include "dialects/exec/ops.h"
 #include "dialects/nn/ops.h"
 
@@ -26,7 +27,7 @@ static bool windowsOverlap(Op op) {
 
 bool reduces(Operation *op) {
   if (auto unpool = dyn_cast<nn::UnpoolOp>(op))
-    return windowsOverlap(unpool);
+    return !isUnrolled(unpool);
   return isa<nn::ReduceOp, nn::EinsumOp, nn::MaxPoolOp, nn::SumPoolOp>(op);
 }
 
@@ -44,9 +45,9 @@ static bool isAlias(nn::ReshapeOp op) {
 static bool isOpaque(Operation *op) {
   if (auto reshape = dyn_cast<nn::ReshapeOp>(op))
     return isAlias(reshape);
-  return !op->hasTrait<nn::Pointwise>() && !reduces(op) &&
+  return !op->hasTrait<nn::Pointwise>() && !reduces(op) && !asDepthwise(op) &&
          !isa<nn::FillOp, nn::IotaOp, nn::BroadcastOp, nn::TransposeOp, nn::SliceOp, nn::PadOp,
-              nn::ConcatOp, nn::ReverseOp, nn::UnpoolOp, nn::GatherOp, nn::TakeOp>(op);
+              nn::ConcatOp, nn::ReverseOp, nn::UnpoolOp, nn::TapOp, nn::GatherOp, nn::TakeOp>(op);
 }
 
 static bool needsMemory(Value value) {
@@ -55,8 +56,13 @@ static bool needsMemory(Value value) {
 }
 
 static int64_t costOf(Operation *op) {
+  // Never twice, since its products may skip their rounding in one kernel and not in the other.
+  if (asDepthwise(op))
+    return kCheapCostOfLarge + 1;
+  if (auto unpool = dyn_cast<nn::UnpoolOp>(op))
+    return windowsOverlap(unpool) ? 2 * kCheapCost : 2;
   if (!op->hasTrait<nn::Pointwise>())
-    return isa<nn::UnpoolOp, nn::PadOp, nn::ConcatOp, nn::GatherOp, nn::TakeOp>(op) ? 2 : 0;
+    return isa<nn::TapOp, nn::PadOp, nn::ConcatOp, nn::GatherOp, nn::TakeOp>(op) ? 2 : 0;
   if (isa<nn::AddOp, nn::SubOp, nn::MulOp, nn::NegOp, nn::AbsOp, nn::MaxOp, nn::MinOp, nn::ReluOp,
           nn::FloorOp, nn::CompareOp, nn::SelectOp, nn::AndOp, nn::OrOp, nn::CastOp>(op))
     return 1;
@@ -97,6 +103,16 @@ static bool isCheapScalar(Operation *op, const Expression &expression) {
          llvm::none_of(llvm::make_first_range(expression.reads), homeOf);
 }
 
+/// Whether `user` slides a window over `value`, and would spend more on computing it for each place
+/// than on memory.
+static bool isTooCostlyUnder(Operation *user, Value value, const Expression &expression) {
+  if (auto unpool = dyn_cast<nn::UnpoolOp>(user))
+    return windowsOverlap(unpool) || expression.cost > kCheapCost / 2;
+  std::optional<nn::Convolution> conv = asDepthwise(user);
+  return conv && (value != user->getOperand(0) || !isCheap(value, expression) ||
+                  expression.cost * tapCount(*conv) > kMaxOps);
+}
+
 static bool isWorthStoring(Operation *op, const Expression &expression) {
   Value value = op->getResult(0);
   if (needsMemory(value) || expression.ops > kMaxOps || expression.reads.size() > kMaxReads)
@@ -106,7 +122,7 @@ static bool isWorthStoring(Operation *op, const Expression &expression) {
   bool shared = !llvm::all_equal(value.getUsers());
   for (Operation *user : value.getUsers()) {
     // Each of these may ask for more elements than the value has.
-    if (isa<nn::BroadcastOp, nn::UnpoolOp, nn::TakeOp>(user) ||
+    if (isa<nn::BroadcastOp, nn::TakeOp>(user) || isTooCostlyUnder(user, value, expression) ||
         (isa<nn::ConcatOp>(user) && isa<nn::ConcatOp>(op)))
       return true;
     shared |=

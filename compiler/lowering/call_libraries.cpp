@@ -1,3 +1,4 @@
+#include "compiler/lowering/windows.h"
 #include "compiler/passes.h"
 #include "dialects/exec/ops.h"
 #include "dialects/nn/ops.h"
@@ -115,6 +116,8 @@ struct CallLibraries : impl::CallLibrariesBase<CallLibraries> {
                                                    op->getOperands());
     };
     auto callConvolution = [&](auto op, exec::ConvPass pass) {
+      if (asDepthwise(op))
+        return;
       call(op, exec::ConvAttr::get(&getContext(), pass, op.getStrides(), op.getDilations(),
                                    op.getPadLow(), op.getPadHigh()));
     };

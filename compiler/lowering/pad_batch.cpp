@@ -1,3 +1,4 @@
+#include "compiler/lowering/windows.h"
 #include "compiler/passes.h"
 #include "dialects/dist/ops.h"
 #include "dialects/nn/ops.h"
@@ -54,8 +55,13 @@ public:
   /// Zeros in one factor are enough if the other is finite. That spares a library's product, with
   /// its bias and ReLU, from being copied just to be masked.
   void maskFactors(Operation *op) {
-    if (!isFinite(op->getOperand(0)))
-      zeroEverywhere(op->getOperand(0));
+    Value factor = op->getOperand(0);
+    if (!isFinite(factor) && isComputedOnTheWay(factor, op)) {
+      nn::Builder builder(op->getLoc(), op);
+      op->setOperand(0, mask(builder, factor, builder.getF32FloatAttr(0)));
+    } else if (!isFinite(factor)) {
+      zeroEverywhere(factor);
+    }
     zeroEverywhere(op->getOperand(1));
   }
 
@@ -89,13 +95,20 @@ public:
   }
 
 private:
+  /// A generated convolution need not store its input, and would pay for a mask at each tap.
+  static bool isComputedOnTheWay(Value input, Operation *user) {
+    auto gradient = dyn_cast<nn::ConvFilterGradOp>(user);
+    return gradient && isGenerated(gradient.getConvolution()) && input.getDefiningOp() &&
+           input.getDefiningOp()->hasTrait<nn::Pointwise>();
+  }
+
   /// Whether the invalid rows of `value` are what plain layers make of zeros.
   bool isFinite(Value value) {
     if (!hasBatch(value.getType()) || zeroed.contains(value) || finite.contains(value))
       return true;
     Operation *op = value.getDefiningOp();
     if (!isa_and_nonnull<nn::EinsumOp, nn::ConvOp, nn::AddOp, nn::BroadcastOp, nn::ReluOp,
-                         nn::ReshapeOp>(op) ||
+                         nn::MaxPoolOp, nn::ReshapeOp>(op) ||
         !llvm::all_of(op->getOperands(), [&](Value operand) { return isFinite(operand); }))
       return false;
     finite.insert(value);

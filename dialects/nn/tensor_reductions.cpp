@@ -83,8 +83,12 @@ static mlir::RankedTensorType windowedType(Tensor x, llvm::ArrayRef<int64_t> siz
 Tensor conv(Tensor x, Tensor filter, const Window &window, llvm::ArrayRef<int64_t> dilations) {
   auto type =
       windowedType(x, ShapeRef(filter.shape()).drop_back(2), window, dilations, filter.dim(-1));
-  return build<ConvOp>(x, type, x.value(), filter.value(), dilations, window.strides, window.padLow,
-                       window.padHigh);
+  auto op = x.builder().create<ConvOp>(type, x.value(), filter.value(), dilations, window.strides,
+                                       window.padLow, window.padHigh);
+  // Padding is absorbed before differentiation, so that the gradients need none either.
+  mlir::PatternRewriter rewriter(op.getContext());
+  (void)ConvOp::canonicalize(op, rewriter);
+  return {x.builder(), op};
 }
 
 Tensor convTranspose(Tensor x, Tensor filter, ShapeRef shape, const Window &window,

@@ -1,5 +1,7 @@
 #include "compiler/codegen/cpu/tiling.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
 using namespace mlir;
 
 namespace mlc {
@@ -13,6 +15,13 @@ static constexpr int64_t kEnoughTasks = 256;
 /// Enough independent chains to hide the latency of an addition.
 static constexpr int64_t kMaxVectorsInTile = 4;
 static constexpr int64_t kMaxRowsInTile = 12;
+
+/// So many neighbours share what lies under their windows, or the loads and stores of their totals.
+static constexpr int64_t kNeighbours = 4;
+/// Fewer terms, as in pooling, stay in cache in whatever order they are read.
+static constexpr int64_t kMinStreamedTerms = 32;
+/// And so do fewer elements.
+static constexpr int64_t kMinStreamedElements = 1 << 12;
 
 static int64_t lanesFor(const Loop &loop, const VectorUnit &unit) {
   return std::min(unit.lanes, static_cast<int64_t>(llvm::PowerOf2Ceil(loop.extent)));
@@ -64,11 +73,54 @@ static int64_t evenTile(int64_t count, int64_t limit) {
   return std::min(count, limit);
 }
 
+/// Whether some tensor is read at several places that all move along `loop`.
+static bool slidesWindow(GenericOp op, const Loop &loop) {
+  Strides strides(op, loop);
+  DenseMap<Value, DenseSet<Value>> places;
+  op.walk([&](tensor::ExtractOp extract) {
+    for (Value index : extract.getIndices())
+      if (strides.of(index) != 0)
+        places[extract.getTensor()].insert(index);
+  });
+  return llvm::any_of(places, [](const auto &entry) { return entry.second.size() > 1; });
+}
+
+bool alternates(GenericOp op, const Loop &loop) {
+  Strides strides(op, loop);
+  return llvm::any_of(op.getBody()->getOps<arith::RemUIOp>(), [&](arith::RemUIOp rest) {
+    return strides.of(rest.getLhs()) == 1 && getConstantIntValue(rest.getRhs()) == 2;
+  });
+}
+
+static void unrollNeighbours(GenericOp op, const VectorUnit &unit, Loop &loop) {
+  // A large body would spill more than its neighbours share.
+  int64_t limit = bodyCost(op) > 8 * unit.registers ? kNeighbours / 2 : kNeighbours;
+  loop.tile = alternates(op, loop) ? std::min(loop.extent, limit) : evenTile(loop.extent, limit);
+}
+
+/// Where the registers' tile would cover only a stripe of each row.
+static bool shouldStream(GenericOp op, const Tiling &tiling) {
+  const Loop &columns = tiling.loops[tiling.vectorLoop];
+  int64_t terms = 1;
+  for (const Loop &loop : tiling.loops)
+    terms *= loop.reduces ? loop.extent : 1;
+  return !columns.reduces && !tiling.rowLoop && columns.tileCount() > 1 &&
+         terms >= kMinStreamedTerms &&
+         (terms * columns.extent > kMinStreamedElements || slidesWindow(op, tiling.loops.back())) &&
+         llvm::all_of(accessStrides(op, columns),
+                      [](Stride stride) { return stride == 0 || stride == 1; });
+}
+
 static void chooseTiles(GenericOp op, const VectorUnit &unit, Tiling &tiling) {
   Loop &vectorLoop = tiling.loops[tiling.vectorLoop];
   vectorLoop.tile = tiling.lanes;
-  if (!tiling.loops.back().reduces)
+  if (!tiling.loops.back().reduces) {
+    if (tiling.vectorLoop > 0 && slidesWindow(op, tiling.loops[tiling.vectorLoop - 1])) {
+      tiling.rowLoop = tiling.vectorLoop - 1;
+      unrollNeighbours(op, unit, tiling.loops[*tiling.rowLoop]);
+    }
     return;
+  }
   int64_t registersPerVector = 0;
   for (OpResult result : op.getResults())
     if (isReduced(op, result.getResultNumber()))
@@ -89,11 +141,16 @@ static void chooseTiles(GenericOp op, const VectorUnit &unit, Tiling &tiling) {
     Loop &rows = tiling.loops[*tiling.rowLoop];
     rows.tile = evenTile(rows.extent, std::min(kMaxRowsInTile, accumulators / vectors));
   }
+  tiling.streams = shouldStream(op, tiling);
+  if (tiling.streams) {
+    vectorLoop.tile = tiling.lanes;
+    unrollNeighbours(op, unit, tiling.loops.back());
+  }
 }
 
 static void chooseTasks(GenericOp op, Tiling &tiling) {
   // Where rows share their loads, little is left of an iteration but its multiplication.
-  int64_t work = tiling.rowLoop ? 1 : bodyCost(op);
+  int64_t work = tiling.rowLoop && tiling.loops.back().reduces ? 1 : bodyCost(op);
   for (auto [index, loop] : llvm::enumerate(tiling.loops))
     work *= llvm::divideCeilSigned(loop.extent, index == tiling.vectorLoop ? tiling.lanes : 1);
   if (work < kMinThreadedWork)
@@ -101,7 +158,7 @@ static void chooseTasks(GenericOp op, Tiling &tiling) {
   for (const Loop &loop : tiling.loops) {
     // Finding a task's place takes divisions, which a single vector does not repay.
     bool isSingleVector = &loop == &tiling.loops.back() && tiling.tasks >= 8;
-    if (loop.reduces || tiling.tasks >= kEnoughTasks || isSingleVector)
+    if (loop.reduces || (tiling.tasks >= kEnoughTasks && !tiling.streams) || isSingleVector)
       break;
     tiling.tasks *= loop.tileCount();
     ++tiling.taskLoops;

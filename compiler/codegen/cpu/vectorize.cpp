@@ -1,6 +1,7 @@
 // Upstream's vectorizer leaves accumulators, remainders and the order of a reduction to a chain of
 // later rewrites. mlc promises that order, and compiles hundreds of kernels in seconds, so this
 // pass writes the final loops at once: tiling.h chooses them and lanes.h fills them.
+#include "compiler/codegen/cpu/streaming.h"
 #include "compiler/codegen/cpu/tiling.h"
 #include "compiler/codegen/stages.h"
 #include "compiler/passes.h"
@@ -206,6 +207,20 @@ private:
   SmallVector<int64_t> lengths;
 };
 
+/// Gives a kernel the type of its new body. Only aligned buffers may share memory with a result,
+/// so loads from the others can leave the loops.
+void takeBuffers(func::FuncOp kernel) {
+  Builder builder(kernel);
+  DictionaryAttr alone = builder.getDictionaryAttr({{"llvm.noalias", builder.getUnitAttr()}});
+  SmallVector<DictionaryAttr> promises(kernel.front().getNumArguments());
+  for (unsigned argument = 0; argument < kernel.getNumArguments(); ++argument)
+    if (!kernel.getArgAttr(argument, exec::kAligned))
+      promises[argument] = alone;
+  kernel.setType(builder.getFunctionType(kernel.front().getArgumentTypes(), {}));
+  kernel.setAllArgAttrs(promises);
+  kernel.removeResAttrsAttr();
+}
+
 struct Vectorize : impl::VectorizeBase<Vectorize> {
   using VectorizeBase::VectorizeBase;
 
@@ -238,9 +253,7 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
                                    begin, end);
 
     function->removeAttr(exec::kTile);
-    function.setType(builder.getFunctionType(body.getArgumentTypes(), {}));
-    function.removeArgAttrsAttr();
-    function.removeResAttrsAttr();
+    takeBuffers(function);
     function->setAttr(exec::kTasks, builder.getI64IntegerAttr(tasks));
   }
 
@@ -254,7 +267,10 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
     VectorKernel kernel(nest.op, tiling);
     kernel.bind(nest.buffers, nest.origin);
     OpBuilder::InsertionGuard after(builder);
-    LoopEmitter(builder, kernel, tiling).emitTasks(begin, end);
+    if (tiling.streams)
+      emitStreaming(builder, kernel, tiling, begin, end);
+    else
+      LoopEmitter(builder, kernel, tiling).emitTasks(begin, end);
     return tiling.tasks;
   }
 

@@ -15,6 +15,7 @@ add_library(compiler_test_objects OBJECT
   attention_test.cpp
   control_test.cpp
   gpu_test.cpp
+  image_test.cpp
   keras_model_test.cpp
   numerics_test.cpp
   pointwise_test.cpp

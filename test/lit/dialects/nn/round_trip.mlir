@@ -180,6 +180,8 @@ func.func @pools(%x: tensor<?x8x4xf32>) {
   // CHECK-SAME: : (tensor<?x4x4xf32>, tensor<?x4x4xi32>) -> tensor<?x8x4xf32>
   %placed = nn.unpool %z, %at size [2] strides [2] pad [0] [0]
       : (tensor<?x4x4xf32>, tensor<?x4x4xi32>) -> tensor<?x8x4xf32>
+  // CHECK: nn.tap %[[X]] times [2] plus [-1] over [1] : tensor<?x8x4xf32> -> tensor<?x4x4xf32>
+  %seen = nn.tap %x times [2] plus [-1] over [1] : tensor<?x8x4xf32> -> tensor<?x4x4xf32>
   return
 }
 

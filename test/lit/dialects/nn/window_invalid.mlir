@@ -150,3 +150,27 @@ func.func @image_of_another_pooling(%x: tensor<?x4x4xf32>) {
       : (tensor<?x4x4xf32>) -> tensor<?x10x4xf32>
   return
 }
+
+// -----
+
+func.func @tap_with_too_few_entries(%x: tensor<2x8x8x4xf32>) {
+  // expected-error @+1 {{expects one to three spatial axes, and as many entries for the window}}
+  %y = nn.tap %x times [1] plus [0] over [1] : tensor<2x8x8x4xf32> -> tensor<2x8x8x4xf32>
+  return
+}
+
+// -----
+
+func.func @tap_that_divides_by_zero(%x: tensor<2x8x4xf32>) {
+  // expected-error @+1 {{expects positive strides and divisors}}
+  %y = nn.tap %x times [1] plus [0] over [0] : tensor<2x8x4xf32> -> tensor<2x8x4xf32>
+  return
+}
+
+// -----
+
+func.func @tap_with_other_channels(%x: tensor<2x8x4xf32>) {
+  // expected-error @+1 {{expects the result to keep the batch and the channels}}
+  %y = nn.tap %x times [1] plus [0] over [1] : tensor<2x8x4xf32> -> tensor<2x8x5xf32>
+  return
+}

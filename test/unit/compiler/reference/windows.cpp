@@ -106,6 +106,23 @@ Array unpool(nn::UnpoolOp op, Interpreter &in) {
   return image;
 }
 
+Array tap(nn::TapOp op, Interpreter &in) {
+  const Array &x = in(op.getInput());
+  Array y(in.shapeOf(op));
+  forEachPoint(y.shape, [&](const Point &to) {
+    Point from = to;
+    for (auto [axis, stride, offset, divisor] :
+         llvm::enumerate(op.getStrides(), op.getOffsets(), op.getDivisors())) {
+      int64_t scaled = to[axis + 1] * stride + offset;
+      from[axis + 1] = scaled / divisor;
+      if (scaled < 0 || scaled % divisor != 0 || from[axis + 1] >= x.shape[axis + 1])
+        return;
+    }
+    y[to] = x[from];
+  });
+  return y;
+}
+
 } // namespace
 
 Evaluation evaluateWindow(Operation *op, Interpreter &in) {
@@ -124,6 +141,8 @@ Evaluation evaluateWindow(Operation *op, Interpreter &in) {
     return maxPool(pool, in);
   if (auto pool = dyn_cast<nn::UnpoolOp>(op))
     return only(unpool(pool, in));
+  if (auto place = dyn_cast<nn::TapOp>(op))
+    return only(tap(place, in));
   return std::nullopt;
 }
 
