@@ -19,4 +19,6 @@ find_package(HDF5 REQUIRED CONFIG COMPONENTS C shared)
 set(HIGHFIVE_FIND_HDF5 OFF) # It would look again, through h5cc on the PATH.
 find_package(HighFive REQUIRED CONFIG)
 find_package(GTest REQUIRED CONFIG)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_path(MLC_UCC_HEADERS ucc/api/ucc.h REQUIRED) # Programs open the library only in a cluster.
 find_package(Threads REQUIRED)

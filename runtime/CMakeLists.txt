@@ -2,6 +2,7 @@ add_library(mlc_abi STATIC abi/serialize.cpp)
 target_link_libraries(mlc_abi PRIVATE nlohmann_json::nlohmann_json)
 
 add_subdirectory(support)
+add_subdirectory(cluster)
 add_subdirectory(device)
 add_subdirectory(engine)
 add_subdirectory(data)

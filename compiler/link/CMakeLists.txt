@@ -6,7 +6,7 @@ target_link_libraries(mlc_linker PRIVATE mlc_support lldELF lldCommon)
 # linked from: the runtime, the C library's start files and link stubs, and program.ld to list them.
 set(support ${PROJECT_BINARY_DIR}/lib/mlc)
 set(runtime mlc_program mlc_api mlc_training mlc_weights mlc_checkpoint mlc_data mlc_engine mlc_device
-            mlc_callbacks mlc_profile mlc_summaries mlc_cpu_kernels mlc_abi mlc_support)
+            mlc_callbacks mlc_profile mlc_summaries mlc_cpu_kernels mlc_cluster mlc_abi mlc_support)
 # The linker takes from these only what a program refers to, and so only one back end.
 if(MLC_HAS_CUDA)
   list(APPEND runtime mlc_cuda_device mlc_cuda_kernels)
@@ -16,7 +16,7 @@ set(end_files libgcc.a libc_nonshared.a libm.so.6 libc.so.6 ld-linux-x86-64.so.2
 # Protobuf's headers call into Abseil's many small libraries. Only those that are needed get linked.
 file(GLOB abseil RELATIVE ${LLVM_LIBRARY_DIR} ${LLVM_LIBRARY_DIR}/libabsl_*.so)
 list(TRANSFORM abseil REPLACE "lib(.+)\\.so" "\\1")
-set(shared_libraries dnnl gomp hdf5 iconv jpeg png16 zip z crc32c leveldb protobuf-lite ${abseil} stdc++ gcc_s)
+set(shared_libraries dnnl gomp hdf5 iconv jpeg png16 zip z crypto crc32c leveldb protobuf-lite ${abseil} stdc++ gcc_s)
 
 file(MAKE_DIRECTORY ${support})
 foreach(name IN LISTS start_files end_files)

@@ -114,13 +114,13 @@ void Bundle::checkReplaceable() const {
     refuse("that is the current folder");
 }
 
-void Bundle::write(const ModelCode &model) const {
+void Bundle::write(const ModelCode &model, bool withUcc) const {
   try {
     Workplace workplace(target);
     fs::path folder = workplace / "new";
     fs::create_directories(folder / kLibraries);
     linkExecutable(model, folder / programName, fs::path("$ORIGIN") / kLibraries);
-    copyLibraries(folder / programName, folder / kLibraries);
+    copyLibraries(folder / programName, folder / kLibraries, withUcc);
     writeManifest(folder);
     checkReplaceable(); // Compiling may have taken minutes.
     replaceFolder(target, folder, workplace / "old");

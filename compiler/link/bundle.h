@@ -11,7 +11,8 @@ public:
   /// Throws `InputError` if it could not be written there. Writes nothing yet.
   Bundle(std::filesystem::path destination, std::string programName);
 
-  void write(const ModelCode &model) const;
+  /// `withUcc`: whether the program may run in a cluster of CPUs.
+  void write(const ModelCode &model, bool withUcc) const;
 
 private:
   void checkReplaceable() const;

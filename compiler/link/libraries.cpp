@@ -10,11 +10,17 @@
 
 #include <format>
 #include <set>
+#include <span>
 
 namespace fs = std::filesystem;
 
 namespace mlc {
 namespace {
+
+/// UCC and UCX look for their parts in these folders beside them.
+constexpr const char *kUccLibraries[] = {"libucc.so.1",          "ucc/libucc_cl_basic.so",
+                                         "ucc/libucc_ec_cpu.so", "ucc/libucc_mc_cpu.so",
+                                         "ucc/libucc_tl_ucp.so", "ucx/libuct_cma.so.0"};
 
 void check(llvm::Error error, const fs::path &file) {
   if (error)
@@ -80,8 +86,7 @@ std::string describeLicense(const llvm::json::Object &package) {
 std::string describeLicenses(const fs::path &source, const std::set<std::string> &names) {
   std::vector<std::string> quotedPaths;
   for (const std::string &name : names)
-    quotedPaths.push_back(
-        std::format("\"lib/{}\"", fs::canonical(source / name).filename().string()));
+    quotedPaths.push_back(std::format("\"lib/{}\"", fs::relative(source / name, source).string()));
 
   std::set<std::string> licenses;
   std::error_code missing;
@@ -102,12 +107,18 @@ std::string describeLicenses(const fs::path &source, const std::set<std::string>
 
 } // namespace
 
-void copyLibraries(const fs::path &program, const fs::path &folder) {
+void copyLibraries(const fs::path &program, const fs::path &folder, bool withUcc) {
   fs::path source = libraryFolder();
   std::set<std::string> names;
   addClosure(program, source, names);
-  for (const std::string &name : names)
+  for (const char *name : std::span(kUccLibraries).first(withUcc ? std::size(kUccLibraries) : 0)) {
+    names.insert(name);
+    addClosure(source / name, source, names);
+  }
+  for (const std::string &name : names) {
+    fs::create_directories((folder / name).parent_path());
     writeFile(folder / name, stripped(source / name));
+  }
   writeFile(folder / "LICENSES.txt", describeLicenses(source, names));
 }
 

@@ -6,6 +6,8 @@
 #include "runtime/support/note.h"
 
 #include <cstring>
+#include <format>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -46,6 +48,15 @@ NoteSink notesTo(const Options &options) {
     if (onNote)
       onNote(context, text.c_str());
   };
+}
+
+/// For any struct that has `timeout_seconds`. Nothing stands for the default.
+template <typename Options>
+std::optional<double> timeoutOf(const Options &options) {
+  if (!(options.timeout_seconds >= 0))
+    throw InputError(
+        std::format("the timeout must be 0 or more, but is {}", options.timeout_seconds));
+  return options.timeout_seconds > 0 ? std::optional(options.timeout_seconds) : std::nullopt;
 }
 
 /// The caller's struct, with defaults for the fields that its version of the header lacks.

@@ -15,6 +15,7 @@
 struct mlc_model {
   mlc_model(const mlc::abi::Image &image, const mlc_model_options &options);
 
+  mlc_cluster *cluster;
   mlc::Session session;
   std::array<std::vector<mlc_tensor_info>, MLC_WEIGHT + 1> tensors; ///< By `mlc_tensor_kind`.
   std::map<std::string, size_t> weightVariables; ///< From a name to its place in the state.

@@ -1,6 +1,7 @@
 // The C API: data files, and whole jobs over them.
 #include "runtime/training/jobs.h"
 #include "runtime/api/boundary.h"
+#include "runtime/api/fit_options.h"
 #include "runtime/api/handles.h"
 #include "runtime/api/hooks.h"
 #include "runtime/checkpoint/folder.h"
@@ -30,7 +31,9 @@ data::DataOptions toDataOptions(const mlc_data_options &all) {
           .standardize = all.standardize};
 }
 
-FitOptions toFitOptions(const mlc_fit_options &all) {
+} // namespace
+
+FitOptions api::toFitOptions(const mlc_fit_options &all) {
   auto ifSet = [](int64_t count) {
     return count == MLC_UNSET ? std::nullopt : std::optional(count);
   };
@@ -59,8 +62,6 @@ FitOptions toFitOptions(const mlc_fit_options &all) {
   return options;
 }
 
-} // namespace
-
 mlc_status mlc_data_open(const mlc_data_options *options, mlc_data **data) {
   return guarded([&] {
     *required(data, "data") = nullptr;
@@ -79,7 +80,7 @@ mlc_status mlc_fit(mlc_model *model, mlc_data *data, const mlc_fit_options *opti
     Session &session = required(model, "model")->session;
     ByProducts byProducts;
     Hooks hooks = api::makeHooks(session, all, byProducts, &allOptions);
-    FitOptions fitOptions = toFitOptions(allOptions);
+    FitOptions fitOptions = api::toFitOptions(allOptions);
     fitOptions.hookNames = api::describeHooks(all, allOptions);
     fit(session, *required(data, "data")->dataset, fitOptions, std::move(hooks), notesTo(all));
     byProducts.checkComplete();

@@ -1,6 +1,7 @@
 // The C API: a model's lifetime, settings, description and weights.
 #include "runtime/abi/program.h"
 #include "runtime/api/boundary.h"
+#include "runtime/api/cluster.h"
 #include "runtime/api/handles.h"
 #include "runtime/api/weight_names.h"
 #include "runtime/weights/weights_file.h"
@@ -35,13 +36,12 @@ size_t findWeight(const mlc_model &model, const char *name, size_t bytes) {
 DeviceOptions toDeviceOptions(const mlc_model_options &given) {
   if (given.threads < 0)
     throw InputError(std::format("the thread limit must be 0 or more, but is {}", given.threads));
-  if (!(given.timeout_seconds >= 0))
-    throw InputError(
-        std::format("the timeout must be 0 or more, but is {}", given.timeout_seconds));
-  DeviceOptions options{.threads = given.threads, .devices = given.devices ? given.devices : ""};
-  if (given.timeout_seconds > 0)
-    options.timeoutSeconds = given.timeout_seconds;
-  options.note = api::notesTo(given);
+  DeviceOptions options{.threads = given.threads,
+                        .devices = given.devices ? given.devices : "",
+                        .timeoutSeconds = api::timeoutOf(given),
+                        .note = api::notesTo(given)};
+  if (given.cluster && given.cluster->tasks && given.cluster->tasks->size() > 1)
+    options.cluster = &*given.cluster->tasks;
   return options;
 }
 
@@ -57,7 +57,7 @@ weights::WarmStartOptions toWarmStartOptions(const mlc_load_options &given) {
 } // namespace
 
 mlc_model::mlc_model(const abi::Image &image, const mlc_model_options &options)
-    : session(image, toDeviceOptions(options), options.seed) {
+    : cluster(options.cluster), session(image, toDeviceOptions(options), options.seed) {
   using abi::DType;
   const abi::Model &model = session.model();
   for (const abi::Input &input : model.inputs)

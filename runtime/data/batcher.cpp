@@ -1,6 +1,7 @@
 #include "runtime/data/batcher.h"
 
 #include "runtime/data/shuffle.h"
+#include "runtime/data/valid_rows.h"
 
 #include <algorithm>
 
@@ -29,7 +30,8 @@ void Batcher::fill(int64_t number, Batch &batch) {
     shuffledPass = pass;
   }
   batch.rows = std::min(batchSize, range.size() - first);
-  int64_t end = std::min(share.end, batch.rows), begin = std::min(share.begin, end);
+  batch.isPartial = share.end != RowShare().end;
+  auto [begin, end] = validRows(batch, share);
   for (int64_t i = begin; i < end; ++i)
     rows[i] = range.begin + (seed ? order[first + i] : first + i);
   range.source->gather(std::span(rows).subspan(begin, end - begin), begin, batch);

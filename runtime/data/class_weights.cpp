@@ -1,5 +1,6 @@
 #include "runtime/data/class_weights.h"
 
+#include "runtime/data/valid_rows.h"
 #include "runtime/support/error.h"
 
 #include <algorithm>
@@ -46,9 +47,10 @@ int64_t ClassWeights::classOf(const HostBuffer &targets, int64_t label) const {
   return rounded == 0 || rounded == 1 ? static_cast<int64_t>(rounded) : -1;
 }
 
-void ClassWeights::apply(Batch &batch) const {
+void ClassWeights::apply(Batch &batch, RowShare share) const {
+  auto [begin, end] = validRows(batch, share);
   std::span<float> weights = batch.sampleWeights.front().as<float>();
-  for (int64_t label = 0; label < batch.rows * labelsPerRow; ++label) {
+  for (int64_t label = begin * labelsPerRow; label < end * labelsPerRow; ++label) {
     int64_t index = classOf(batch.targets.front(), label);
     weights[label] = index < 0 || index >= std::ssize(table) ? 1 : table[index];
   }

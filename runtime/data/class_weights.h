@@ -14,7 +14,7 @@ class ClassWeights {
 public:
   ClassWeights(const std::map<int64_t, float> &weights, const abi::Model &model);
 
-  void apply(Batch &batch) const;
+  void apply(Batch &batch, RowShare share = {}) const;
 
 private:
   int64_t classOf(const HostBuffer &targets, int64_t label) const;

@@ -1,5 +1,6 @@
 #include "runtime/data/preprocessing.h"
 
+#include "runtime/data/valid_rows.h"
 #include "runtime/support/error.h"
 #include "runtime/support/text.h"
 
@@ -78,17 +79,18 @@ void Preprocessing::check(const abi::Model &model) const {
                                  imageMode == ImageMode::Tf ? "" : " with three channels"));
 }
 
-void Preprocessing::apply(const abi::Model &model, Batch &batch) const {
+void Preprocessing::apply(const abi::Model &model, Batch &batch, RowShare share) const {
+  auto [begin, end] = validRows(batch, share);
   auto factor = static_cast<float>(scale);
   for (size_t i = 0; i < model.inputs.size(); ++i) {
     const abi::Input &input = model.inputs[i];
     int64_t width = abi::elementCount(input.rowShape);
     std::span<float> values = batch.inputs[i].as<float>();
     if (scale != 1 && isScaled(input))
-      for (float &value : values.first(batch.rows * width))
+      for (float &value : values.subspan(begin * width, (end - begin) * width))
         value *= factor;
     if (imageMode != ImageMode::None && takes(imageMode, input))
-      for (int64_t row = 0; row < batch.rows; ++row)
+      for (int64_t row = begin; row < end; ++row)
         preprocessImage(imageMode, Colours(input.rowShape), values.subspan(row * width, width));
   }
 }

@@ -22,7 +22,7 @@ struct Preprocessing {
 
   /// Throws `InputError` if it makes no sense for `model`.
   void check(const abi::Model &model) const;
-  void apply(const abi::Model &model, Batch &batch) const;
+  void apply(const abi::Model &model, Batch &batch, RowShare share = {}) const;
 };
 
 /// All but the scale, as the JSON that weights and checkpoints store. Empty if there is nothing.

@@ -32,7 +32,7 @@ void Crew::run(size_t devices, Work work, const Job &job) {
       if (workers[device])
         workers[device]->finish();
   } else if (!awaitWorkers(deadline->seconds)) {
-    fail(std::make_exception_ptr(std::runtime_error(deadline->message)), 0);
+    fail(std::make_exception_ptr(Overdue(deadline->message)), 0);
     stuck = !awaitWorkers(kGraceSeconds);
   }
   if (failed)

@@ -27,6 +27,9 @@ public:
   /// them all, and this call and every later one throw it.
   void run(size_t devices, Work work, const Job &job);
 
+  /// Stops them all, for a cause outside the process. Any thread may call it.
+  void abandon(std::exception_ptr cause) noexcept { fail(std::move(cause), 0); }
+
   /// Lets queued work end, and closes the devices. If it returns false a thread is stuck, and the
   /// crew must never be destroyed.
   bool dismiss() noexcept;

@@ -17,6 +17,8 @@ public:
   void attach();
   void connect() { binding.collectives->connect(); }
 
+  ReplicaRange replicas() const { return binding.replicas; }
+
   /// Readies functions, by their indices in the schedule.
   void prepare(std::span<const size_t> functions);
   bool isPrepared(size_t function) const { return prepared[function].has_value(); }

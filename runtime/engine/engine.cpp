@@ -36,13 +36,22 @@ State allocateState(const abi::Model &model) {
 }
 
 struct Engine::Impl {
-  /// Each argument is the address of a scalar, or a list of buffers.
+  /// A batch's inputs, and perhaps its targets and sample weights.
+  struct Rows {
+    const Batch &batch;
+    bool areLabelled;
+  };
+
+  static bool isPartial(const Rows &rows) { return rows.batch.isPartial; }
+  static bool isPartial(const auto &) { return false; }
+
+  /// Each argument is the address of a scalar, a list of buffers, or `Rows`.
   template <typename... Arguments>
   void call(const char *function, const Arguments &...arguments) {
     initIfDue();
     externals.clear();
     (add(arguments), ...);
-    executable.call(function, externals);
+    executable.call(function, externals, /*isLoaded=*/(isPartial(arguments) || ...));
   }
 
   void initIfDue() {
@@ -54,6 +63,13 @@ struct Engine::Impl {
   void add(const std::vector<HostBuffer> &buffers) {
     for (const HostBuffer &buffer : buffers)
       externals.push_back(buffer.data());
+  }
+  void add(const Rows &rows) {
+    add(rows.batch.inputs);
+    if (!rows.areLabelled)
+      return;
+    add(rows.batch.targets);
+    add(rows.batch.sampleWeights);
   }
   void add(const std::vector<void *> &addresses) {
     externals.insert(externals.end(), addresses.begin(), addresses.end());
@@ -124,8 +140,7 @@ void Engine::prepareToTrain(bool validates) {
 
 void Engine::trainStep(const Batch &batch, uint64_t seed, float learningRate) {
   int32_t rows = impl->rowsOf(batch);
-  impl->call(entry::kTrainStep, &seed, &learningRate, batch.inputs, batch.targets,
-             batch.sampleWeights, &rows);
+  impl->call(entry::kTrainStep, &seed, &learningRate, Impl::Rows{batch, true}, &rows);
 }
 
 void Engine::finishTraining() {
@@ -135,18 +150,18 @@ void Engine::finishTraining() {
 
 void Engine::evalStep(const Batch &batch) {
   int32_t rows = impl->rowsOf(batch);
-  impl->call(entry::kEvalStep, batch.inputs, batch.targets, batch.sampleWeights, &rows);
+  impl->call(entry::kEvalStep, Impl::Rows{batch, true}, &rows);
 }
 
 const std::vector<HostBuffer> &Engine::predict(const Batch &batch) {
   int32_t rows = impl->rowsOf(batch);
-  impl->call(entry::kPredict, batch.inputs, &rows, impl->predictions);
+  impl->call(entry::kPredict, Impl::Rows{batch, false}, &rows, impl->predictions);
   return impl->predictions;
 }
 
 void Engine::adapt(const Batch &batch) {
   auto rows = static_cast<int32_t>(batch.rows);
-  impl->call(entry::kAdapt, batch.inputs, &rows);
+  impl->call(entry::kAdapt, Impl::Rows{batch, false}, &rows);
 }
 
 void Engine::finishAdapting() { impl->call(entry::kFinishAdapting); }
@@ -175,5 +190,18 @@ int64_t Engine::startTiming(const char *function, int64_t calls) {
 }
 
 Timeline Engine::stopTiming() { return impl->executable.stopTiming(); }
+
+RowShare Engine::ownRows() const {
+  auto [first, count] = impl->executable.ownReplicas();
+  int64_t rowsEach = model().batchCapacity / impl->executable.replicaCount();
+  return {first * rowsEach, (first + count) * rowsEach};
+}
+
+void Engine::obey(cluster::Message &order, const Batch *batch) {
+  impl->externals.clear();
+  if (batch)
+    impl->add(Impl::Rows{*batch, true});
+  impl->executable.obey(order, impl->externals);
+}
 
 } // namespace mlc

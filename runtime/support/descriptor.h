@@ -13,6 +13,8 @@ public:
   Descriptor() = default;
   /// `flags` are those of `open`.
   Descriptor(const std::filesystem::path &path, int flags);
+  /// Takes over what a system call has returned, such as a socket.
+  explicit Descriptor(int number) : number(number) {}
   /// A new file in `folder`, without a name, so it goes when it is closed.
   static Descriptor temporary(const std::filesystem::path &folder);
   Descriptor(Descriptor &&other) noexcept : number(std::exchange(other.number, -1)) {}

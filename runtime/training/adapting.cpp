@@ -2,6 +2,7 @@
 
 #include "runtime/engine/variables.h"
 #include "runtime/support/text.h"
+#include "runtime/training/feed.h"
 
 #include <algorithm>
 #include <format>
@@ -41,10 +42,10 @@ Unadapted survey(Session &session) {
 
 void runPass(Runner &runner, data::RowRange rows) {
   Session &session = runner.session();
-  data::Batcher batcher(rows, session.model());
-  int64_t batches = batcher.batchesPerPass();
+  Feed feed(session, rows);
+  int64_t batches = feed.batchesPerPass();
   for (int64_t number = 0; number < batches; ++number) {
-    session.adapt(batcher.load(number, batches));
+    session.adapt(feed.load(number, batches));
     runner.announceAdapting();
   }
   session.finishAdapting();

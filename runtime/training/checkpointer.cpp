@@ -29,12 +29,9 @@ void Checkpointer::resume(const std::function<void(const data::Schema &)> &repla
     replan(run.preprocessing.schema);
   float givenRate = session.learningRate();
   restoreSession(*restored);
-  position = {.step = run.step,
-              .epochsDone = run.epochsDone,
-              .stepsInEpoch = run.stepsInEpoch,
-              .nextRow = {run.pass, run.rowInPass},
-              .validatedStep = restored->hasMetrics ? run.validatedStep : 0,
-              .reportedStep = run.reportedStep};
+  position = positionOf(run);
+  if (!restored->hasMetrics)
+    position.validatedStep = 0;
   if (run.rowInPass >= plan.training.size()) // The data has shrunk.
     position.nextRow = {run.pass + 1, 0};
 

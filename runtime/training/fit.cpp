@@ -2,6 +2,7 @@
 #include "runtime/engine/row_states.h"
 #include "runtime/training/adapting.h"
 #include "runtime/training/checkpointer.h"
+#include "runtime/training/feed.h"
 #include "runtime/training/fit_plan.h"
 #include "runtime/training/outputs.h"
 #include "runtime/training/runner.h"
@@ -16,11 +17,14 @@ public:
   Trainer(Runner &runner, const FitPlan &plan, const FitOptions &options, Position &position)
       : runner(runner), session(runner.session()), progress(runner.state), plan(plan),
         position(position), firstStep(position.step) {
-    training.emplace(plan.training, session.model(),
-                     options.shuffle ? std::optional(session.seed()) : std::nullopt,
-                     position.nextRow);
+    training.emplace(
+        session, plan.training,
+        FeedOptions{.seed = options.shuffle ? std::optional(session.seed()) : std::nullopt,
+                    .start = position.nextRow},
+        options.classWeights);
     if (plan.validation)
-      validation.emplace(*plan.validation, session.model());
+      validation.emplace(session, *plan.validation,
+                         FeedOptions{.isValidationSource = !options.validationSplit});
     FitPlan::Totals totals = plan.totalsFrom(position);
     progress.step = position.step;
     progress.steps = totals.steps;
@@ -92,8 +96,6 @@ private:
     int64_t number = position.step - firstStep, end = number + steps;
     auto load = [&]() -> Batch & { return training->load(number, end); };
     auto step = [&](Batch &batch) {
-      if (plan.classWeights)
-        plan.classWeights->apply(batch);
       session.trainStep(batch);
       position.nextRow = training->startOf(++number);
       progress.step = ++position.step;
@@ -131,8 +133,8 @@ private:
   Progress &progress;
   const FitPlan &plan;
   Position &position;
-  int64_t firstStep; ///< Of this run, and so that of the batcher's batch 0.
-  std::optional<data::Batcher> training, validation;
+  int64_t firstStep; ///< Of this run, and so that of the feed's batch 0.
+  std::optional<Feed> training, validation;
 };
 
 } // namespace
@@ -141,7 +143,7 @@ void fit(Session &session, data::Dataset &dataset, const FitOptions &options, Ho
          const NoteSink &note) {
   checkOutputs(hooks, {&dataset, options.validationData});
   auto makePlan = [&](data::Schema schema, const NoteSink &sink) {
-    FitPlan made(session.model(), dataset, schema, options, sink);
+    FitPlan made(session, dataset, schema, options, sink);
     session.setSchema(std::move(schema));
     return made;
   };

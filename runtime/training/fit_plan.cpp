@@ -2,6 +2,7 @@
 
 #include "runtime/data/holdout.h"
 #include "runtime/support/error.h"
+#include "runtime/training/feed.h"
 
 #include <algorithm>
 #include <format>
@@ -44,17 +45,18 @@ void check(const FitOptions &options) {
 
 } // namespace
 
-FitPlan::FitPlan(const abi::Model &model, data::Dataset &dataset, data::Schema &schema,
+FitPlan::FitPlan(const Session &session, data::Dataset &dataset, data::Schema &schema,
                  const FitOptions &options, const NoteSink &note)
-    : batchSize(model.batchSize), mostSteps(options.steps.value_or(kEndless)),
+    : batchSize(session.model().batchSize), mostSteps(options.steps.value_or(kEndless)),
       mostEpochs(options.epochs.value_or(options.steps ? kEndless : 1)),
       stepsPerEpoch(options.stepsPerEpoch), validateEverySteps(options.validateEverySteps) {
   check(options);
-  if (!options.classWeights.empty())
-    classWeights.emplace(options.classWeights, model);
-  chooseRows(dataset, options,
+  const abi::Model &model = session.model();
+  if (!options.classWeights.empty()) // To refuse them before the data is read.
+    std::ignore = data::ClassWeights(options.classWeights, model);
+  chooseRows(session, dataset, options,
              {data::Use::Train, model, schema, note, options.validationSplit.value_or(0)});
-  if (classWeights && trainingSource->hasSampleWeights())
+  if (!options.classWeights.empty() && trainingSource->hasSampleWeights())
     throw InputError("give either class weights or a 'sample_weight' array, not both");
   if (options.validationSteps && !validation)
     throw InputError("validation steps need validation data or a validation split");
@@ -65,11 +67,11 @@ FitPlan::FitPlan(const abi::Model &model, data::Dataset &dataset, data::Schema &
                                divideUp(validation->size(), batchSize));
 }
 
-void FitPlan::chooseRows(data::Dataset &dataset, const FitOptions &options,
+void FitPlan::chooseRows(const Session &session, data::Dataset &dataset, const FitOptions &options,
                          data::RowRequest request) {
   const abi::Model &model = request.model;
   const NoteSink &note = request.note;
-  trainingSource = dataset.rowsFor(request);
+  trainingSource = openRows(session, dataset, request);
   training = data::RowRange::all(*trainingSource);
   std::vector<data::Use> uses{data::Use::Train};
   if (options.validationSplit) {
@@ -77,14 +79,14 @@ void FitPlan::chooseRows(data::Dataset &dataset, const FitOptions &options,
     validation->begin = training.end = data::firstHeldOutRow(training.size(), request.heldOut);
   } else if (options.validationData) {
     request.use = data::Use::Validate;
-    validationSource = options.validationData->rowsFor(request);
+    validationSource = openRows(session, *options.validationData, request);
     if (options.validationData == &dataset)
       uses.push_back(data::Use::Validate);
     else
       options.validationData->reportUnused({data::Use::Validate}, model, note);
   } else if (dataset.hasTestPart(model)) {
     request.use = uses.emplace_back(data::Use::ValidateOnTestPart);
-    validationSource = dataset.rowsFor(request);
+    validationSource = openRows(session, dataset, request);
   }
   if (validationSource)
     validation = data::RowRange::all(*validationSource);

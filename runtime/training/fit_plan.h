@@ -1,7 +1,6 @@
 #pragma once
 
 #include "runtime/data/batcher.h"
-#include "runtime/data/class_weights.h"
 #include "runtime/training/jobs.h"
 #include "runtime/training/position.h"
 
@@ -13,7 +12,7 @@ namespace mlc {
 /// `FitOptions`, checked and resolved against the data: which rows, and how many steps.
 struct FitPlan {
   /// `schema` is what the weights know of their data, and becomes what this data teaches.
-  FitPlan(const abi::Model &model, data::Dataset &dataset, data::Schema &schema,
+  FitPlan(const Session &session, data::Dataset &dataset, data::Schema &schema,
           const FitOptions &options, const NoteSink &note);
 
   /// What the totals come to for a job that goes on from `position`.
@@ -28,11 +27,11 @@ struct FitPlan {
 
   data::RowRange training;
   std::optional<data::RowRange> validation;
-  std::optional<data::ClassWeights> classWeights;
   int64_t validationSteps = 0;
 
 private:
-  void chooseRows(data::Dataset &dataset, const FitOptions &options, data::RowRequest request);
+  void chooseRows(const Session &session, data::Dataset &dataset, const FitOptions &options,
+                  data::RowRequest request);
 
   int64_t batchSize, mostSteps, mostEpochs;
   std::optional<int64_t> stepsPerEpoch; ///< Without it, an epoch ends where a pass does.

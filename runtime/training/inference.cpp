@@ -1,9 +1,9 @@
 // The jobs that make one pass over the data: evaluating and predicting.
-#include "runtime/data/batcher.h"
 #include "runtime/data/prediction_writer.h"
 #include "runtime/engine/row_states.h"
 #include "runtime/support/error.h"
 #include "runtime/support/text.h"
+#include "runtime/training/feed.h"
 #include "runtime/training/jobs.h"
 #include "runtime/training/outputs.h"
 #include "runtime/training/runner.h"
@@ -16,7 +16,7 @@ namespace {
 std::unique_ptr<data::RowSource> rowsFor(data::Use use, data::Dataset &dataset,
                                          const Session &session, const NoteSink &note) {
   data::Schema schema = session.preprocessing().schema;
-  auto source = dataset.rowsFor({use, session.model(), schema, note});
+  auto source = openRows(session, dataset, {use, session.model(), schema, note});
   checkWholeBatches(session.model(), source->rows(), "the data");
   dataset.reportUnused({use}, session.model(), note);
   return source;
@@ -25,12 +25,12 @@ std::unique_ptr<data::RowSource> rowsFor(data::Use use, data::Dataset &dataset,
 /// Gives `step` each batch, until a hook stops the job.
 template <typename Step>
 void runPass(Runner &runner, Activity activity, data::RowSource &source, Step step) {
-  data::Batcher batcher(data::RowRange::all(source), runner.session().model());
-  int64_t batches = batcher.batchesPerPass();
+  Feed feed(runner.session(), data::RowRange::all(source));
+  int64_t batches = feed.batchesPerPass();
   runner.enter(activity, 0, batches);
   runner.run([&] {
     for (int64_t number = 0; number < batches && !runner.stopped; ++number)
-      runner.runStep([&]() -> Batch & { return batcher.load(number, batches); }, step);
+      runner.runStep([&]() -> Batch & { return feed.load(number, batches); }, step);
   });
 }
 

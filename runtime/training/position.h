@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/checkpoint/run.h"
 #include "runtime/data/batcher.h"
 
 namespace mlc {
@@ -17,5 +18,14 @@ struct Position {
   /// Whether steps have been done that the end of an epoch has yet to report.
   bool isEpochOpen() const { return stepsInEpoch > 0 && reportedStep < step; }
 };
+
+inline Position positionOf(const checkpoint::Run &run) {
+  return {.step = run.step,
+          .epochsDone = run.epochsDone,
+          .stepsInEpoch = run.stepsInEpoch,
+          .nextRow = {run.pass, run.rowInPass},
+          .validatedStep = run.validatedStep,
+          .reportedStep = run.reportedStep};
+}
 
 } // namespace mlc

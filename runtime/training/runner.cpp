@@ -1,5 +1,6 @@
 #include "runtime/training/runner.h"
 
+#include "runtime/cluster/cluster.h"
 #include "runtime/support/error.h"
 #include "runtime/training/jobs.h"
 
@@ -54,6 +55,11 @@ void Runner::announce(void (Hook::*event)(Job &)) {
   state.time = Progress::Clock::now();
   state.seconds = secondsBetween(start, state.time);
   knownLogs.reset();
+  if (std::optional<int> rank =
+          model.cluster() ? model.cluster()->takeStopRequest() : std::nullopt) {
+    note(model.cluster()->nameOf(*rank) + " was told to stop");
+    interrupted = true;
+  }
   call(event);
   if (interrupted)
     throw Interrupted(state.epoch == 0 ? "interrupted"

@@ -1,6 +1,7 @@
 #include "runtime/training/session.h"
 
 #include "runtime/abi/program.h"
+#include "runtime/cluster/cluster.h"
 #include "runtime/data/stored_schema.h"
 #include "runtime/support/error.h"
 #include "runtime/weights/initial.h"
@@ -12,11 +13,12 @@
 namespace mlc {
 
 Session::Session(const abi::Image &image, const DeviceOptions &options, uint64_t seed)
-    : engine(image, options), initialWeights(image.initialWeights),
+    : engine(image, options), tasks(options.cluster), initialWeights(image.initialWeights),
       rate(engine.model().learningRate) {
   if (initialWeights)
     inputPreprocessing = weights::unpackPreprocessing(initialWeights, model());
-  init(seed);
+  if (!tasks || tasks->isChief())
+    init(seed);
 }
 
 void Session::init(uint64_t newSeed) {
@@ -106,23 +108,27 @@ Engine &Session::upToDate() {
   return engine;
 }
 
+void Session::preprocess(Batch &batch) const {
+  inputPreprocessing.apply(model(), batch, batch.isPartial ? ownRows() : RowShare());
+}
+
 void Session::trainStep(Batch &batch) {
-  inputPreprocessing.apply(model(), batch);
+  preprocess(batch);
   upToDate().trainStep(batch, currentSeed, rate);
 }
 
 void Session::evalStep(Batch &batch) {
-  inputPreprocessing.apply(model(), batch);
+  preprocess(batch);
   upToDate().evalStep(batch);
 }
 
 const std::vector<HostBuffer> &Session::predict(Batch &batch) {
-  inputPreprocessing.apply(model(), batch);
+  preprocess(batch);
   return upToDate().predict(batch);
 }
 
 void Session::adapt(Batch &batch) {
-  inputPreprocessing.apply(model(), batch);
+  preprocess(batch);
   upToDate().adapt(batch);
 }
 

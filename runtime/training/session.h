@@ -25,6 +25,13 @@ public:
 
   const abi::Model &model() const { return engine.model(); }
 
+  /// Null unless other tasks share the replicas.
+  cluster::Cluster *cluster() const { return tasks; }
+  /// Those of each batch that this process must load.
+  RowShare ownRows() const { return tasks ? engine.ownRows() : RowShare(); }
+  /// All that a worker's session does.
+  void obey(cluster::Message &order, const Batch *batch) { upToDate().obey(order, batch); }
+
   /// Starts all variables afresh. The seed also decides shuffling and dropout.
   void init(uint64_t newSeed);
   bool hasInitialWeights() const { return initialWeights != nullptr; }
@@ -86,8 +93,10 @@ public:
 private:
   /// The engine, with any edits sent to it.
   Engine &upToDate();
+  void preprocess(Batch &batch) const;
 
   Engine engine;
+  cluster::Cluster *tasks;
   const std::byte *initialWeights;
   uint64_t currentSeed = 0;
   float rate;

@@ -211,8 +211,9 @@ BAD_FLAGS = {
         " for GPUs, compile it with --target cuda"
     ),
     "--timeout 0": "--timeout takes a positive number of seconds, not '0'",
-    "--timeout 60": (
-        "--timeout bounds how long GPUs wait for each other, but the model was compiled for the CPU"
+    "--cluster slurm": (
+        "--cluster takes only 'none', not 'slurm'; a cluster is found in TF_CONFIG, or the "
+        "variables of torchrun, mpirun or Slurm"
     ),
     "--batch-size 4": "--batch-size is fixed when a model is compiled; give it to mlc compile",
 }

@@ -217,6 +217,8 @@ void addRun(CLI::App &app, Request &request, const std::string &name, program::C
     request.command = Request::Command::Run;
     request.devices = values->devices;
     request.threads = values->model.threads;
+    request.timeoutSeconds = values->model.timeout_seconds;
+    request.runsAlone = values->runsAlone;
     request.programArguments = programArguments(command, std::span(flags).subspan(compilerFlags));
   });
 }

@@ -10,8 +10,8 @@ namespace mlc::cli {
 
 void compile(Request request);
 void summarize(Request request);
-/// Replaces this process by the model's program.
-[[noreturn]] void run(Request request);
+/// Replaces this process by the model's program, unless that would have nothing to do.
+void run(Request request);
 
 /// A request's model, imported, with the context that it lives in.
 class Job {

@@ -51,7 +51,8 @@ void compileBundle(const Request &request, Job &job, const fs::path &output) {
   Bundle bundle(output, name);
   job.printNotes();
   job.plan(request.target);
-  bundle.write(job.emitCode());
+  bundle.write(job.emitCode(),
+               /*withUcc=*/request.target.target == Target::Cpu && request.target.replicas > 1);
   std::cerr << "wrote " << (request.output ? "" : "./") << (output / name).string()
             << " and its libraries\n";
 }

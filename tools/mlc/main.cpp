@@ -12,7 +12,7 @@ static void execute(const Request &request) {
   case Request::Command::Compile: return compile(request);
   case Request::Command::Summary: return summarize(request);
   case Request::Command::Inspect: return inspect(request.model);
-  case Request::Command::Run: run(request);
+  case Request::Command::Run: return run(request);
   }
 }
 

@@ -24,8 +24,10 @@ struct Request {
 
   /// For `Run`: "train", "evaluate" or "predict", and then the flags that mlc itself does not take.
   std::vector<std::string> programArguments;
-  std::string devices; ///< The program's `--devices`.
-  int threads = 0;     ///< Its `--threads`, if positive.
+  std::string devices;       ///< The program's `--devices`.
+  int threads = 0;           ///< Its `--threads`, if positive.
+  double timeoutSeconds = 0; ///< Likewise its `--timeout`.
+  bool runsAlone = false;    ///< Whether it has `--cluster none`.
 };
 
 /// Nothing if it was answered already, as `--help` is. Throws `InputError` for bad usage.

@@ -110,10 +110,15 @@ int openProgram(const Request &request, Job &job) {
 } // namespace
 
 void run(Request request) {
+  std::optional<cluster::Place> place = request.runsAlone ? std::nullopt : cluster::findPlace();
+  if (place && place->role == cluster::Role::ParameterServer) {
+    llvm::errs() << "note: " << cluster::kIdleParameterServer << "\n";
+    return;
+  }
   Job job(request);
   if (request.programArguments.front() != "predict")
     job.printNotes();
-  fitToMachine(request, *job.imported.module);
+  fitToMachine(request, *job.imported.module, place);
   int program = openProgram(request, job);
 
   std::vector<const char *> argv{"mlc"};

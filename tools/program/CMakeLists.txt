@@ -7,6 +7,7 @@ add_library(mlc_program STATIC
   console.cpp
   interruption.cpp
   main.cpp
+  membership.cpp
   progress_line.cpp
   spin_limit.cpp)
 target_link_libraries(mlc_program

@@ -95,7 +95,8 @@ void addRunFlags(CLI::App &app, Arguments &arguments) {
              arguments.devices = text;
            });
   addValue(
-      app, "--timeout", "SECONDS", "Fail if GPUs wait this long for each other (default: 300)",
+      app, "--timeout", "SECONDS",
+      "Fail after waiting this long for another GPU or task (default: 300)",
       [&](auto name, auto text) { arguments.model.timeout_seconds = parseSeconds(name, text); });
   app.add_option("--profile", arguments.profile,
                  "Write a trace for Perfetto, and list the costliest layers")
@@ -103,8 +104,15 @@ void addRunFlags(CLI::App &app, Arguments &arguments) {
   addRepeated(app, "--hook", arguments.hooks, "FILE.so",
               "Run your own C code between the steps; may be repeated");
   app.add_flag("--json", arguments.json, "Print results as one JSON object per line");
-  // Running alone is all that a program can do so far.
-  app.add_option("--cluster")->check(CLI::IsMember({"none"}))->group("");
+  addValue(app, "--cluster", "none", "Run alone, whatever TF_CONFIG, torchrun, mpirun or Slurm say",
+           [&](auto name, auto text) {
+             if (text != "none")
+               throw Failure(MLC_BAD_INPUT,
+                             std::format("{} takes only 'none', not '{}'; a cluster is found in "
+                                         "TF_CONFIG, or the variables of torchrun, mpirun or Slurm",
+                                         name, text));
+             arguments.runsAlone = true;
+           });
 }
 
 void addWarmStartFlags(CLI::App &app, Arguments &arguments) {
@@ -207,6 +215,19 @@ std::string flagIn(const std::string &word) {
   throw Failure(MLC_BAD_INPUT, message);
 }
 
+/// Those that decide the rows and the numbers. Paths may differ from host to host, and what steers,
+/// reports or saves is the chief's business alone.
+std::vector<std::string> listSharedSettings(const CLI::App &command) {
+  std::vector<std::string> settings{"the command=" + command.get_name()};
+  for (std::string flag :
+       {"--epochs", "--steps", "--steps-per-epoch", "--no-shuffle", "--seed", "--learning-rate",
+        "--class-weight", "--validation-split", "--validation-steps", "--validate-every-steps",
+        "--scale", "--preprocess"})
+    if (const CLI::Option *option = command.get_option_no_throw(flag); option && *option)
+      settings.push_back(flag + "=" + option->results().back());
+  return settings;
+}
+
 /// CLI11 would reflow the lines of an example.
 std::string helpWithExample(const CLI::App &app, const std::string &example) {
   return app.help() + "\nEXAMPLE:\n" + example;
@@ -284,6 +305,7 @@ std::optional<Arguments> parseArguments(int argc, const char *const *argv) {
     throw Failure(MLC_BAD_INPUT, command.get_name() + " needs --data FILE");
   if (arguments.command == Command::Predict && arguments.output.empty())
     throw Failure(MLC_BAD_INPUT, "predict needs --output FILE, ending in .npz, .npy or .csv");
+  arguments.sharedSettings = listSharedSettings(command);
   return arguments;
 }
 

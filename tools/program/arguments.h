@@ -16,10 +16,11 @@ namespace mlc::program {
 /// Ends the program with a message.
 class Failure : public std::runtime_error {
 public:
-  Failure(mlc_status status, const std::string &message)
-      : std::runtime_error(message), status(status) {}
+  Failure(mlc_status status, const std::string &message, bool chiefCanResume = false)
+      : std::runtime_error(message), status(status), chiefCanResume(chiefCanResume) {}
 
   mlc_status status;
+  bool chiefCanResume; ///< Whatever this task's own flags are.
 };
 
 enum class Command : uint8_t { Train, Evaluate, Predict };
@@ -41,6 +42,11 @@ struct Arguments {
   mlc_fit_options fit = MLC_FIT_OPTIONS_INIT;       ///< Likewise.
   int64_t logSteps = 0;
   bool json = false;
+  bool runsAlone = false;
+  /// The flags that every task of a cluster must have alike, as "NAME=VALUE".
+  std::vector<std::string> sharedSettings;
+
+  bool canResume() const { return command == Command::Train && modelDir; }
 };
 
 /// Adds the flags of one command, which `mlc train` and its like take too.

@@ -1,8 +1,10 @@
 #include "tools/program/commands.h"
 
 #include "runtime/api/mlc_hook.h"
+#include "tools/program/calls.h"
 #include "tools/program/console.h"
 #include "tools/program/interruption.h"
+#include "tools/program/membership.h"
 
 #include <algorithm>
 #include <cmath>
@@ -17,11 +19,6 @@ namespace {
 using Model = std::unique_ptr<mlc_model, decltype(&mlc_model_destroy)>;
 using Data = std::unique_ptr<mlc_data, decltype(&mlc_data_destroy)>;
 
-void check(mlc_status status) {
-  if (status != MLC_OK)
-    throw Failure(status, mlc_error_message());
-}
-
 /// A name without one of Keras's suffixes is only the prefix of the files.
 std::string describeSaved(const std::string &path) {
   if (std::error_code ignored; !std::filesystem::exists(path + ".index", ignored))
@@ -35,16 +32,6 @@ std::optional<Failure> checkFinished(mlc_status status) {
     return Failure(MLC_FAILED, mlc_error_message());
   check(status);
   return std::nullopt;
-}
-
-std::vector<const char *> pointersTo(const std::vector<std::string> &texts) {
-  std::vector<const char *> pointers(texts.size());
-  std::ranges::transform(texts, pointers.begin(), [](const auto &text) { return text.c_str(); });
-  return pointers;
-}
-
-const char *textOrNull(const std::optional<std::string> &text) {
-  return text ? text->c_str() : nullptr;
 }
 
 /// Null without any sources.
@@ -78,8 +65,6 @@ std::string formatScale(double scale) {
                                               : std::format("{}", scale);
 }
 
-void showNote(void *console, const char *text) { static_cast<Console *>(console)->note(text); }
-
 bool hasCheckpoint(const std::optional<std::string> &folder) {
   int64_t step = MLC_UNSET;
   if (folder)
@@ -95,7 +80,7 @@ void load(mlc_model *model, const std::string &path, const Arguments &arguments,
   options.renames = renames.data();
   options.rename_count = renames.size();
   options.context = &console;
-  options.on_note = showNote;
+  options.on_note = Console::noteTo;
   check(mlc_model_load(model, path.c_str(), &options));
 }
 
@@ -143,20 +128,16 @@ void choosePreprocessing(mlc_model *model, const Arguments &arguments, Console &
             std::string("mode ") + mlc_model_preprocess(model));
 }
 
-Model createModel(const mlc_model_image *image, const Arguments &arguments, Console &console) {
+Model createModel(const mlc_model_image *image, const Arguments &arguments, mlc_cluster *cluster,
+                  Console &console) {
   mlc_model_options options = arguments.model;
+  options.cluster = cluster;
   options.devices = arguments.devices.c_str();
   options.context = &console;
-  options.on_note = showNote;
+  options.on_note = Console::noteTo;
   mlc_model *created = nullptr;
   check(mlc_model_create(image, &options, &created));
-  Model model(created, mlc_model_destroy);
-
-  loadWeights(created, arguments, console);
-  choosePreprocessing(created, arguments, console);
-  if (arguments.learningRate)
-    check(mlc_model_set_learning_rate(created, *arguments.learningRate));
-  return model;
+  return {created, mlc_model_destroy};
 }
 
 mlc_callbacks reportTo(Console &console, const Arguments &arguments) {
@@ -166,11 +147,20 @@ mlc_callbacks reportTo(Console &console, const Arguments &arguments) {
     static_cast<Console *>(context)->show(*event);
     return !interrupted();
   };
-  callbacks.on_note = showNote;
+  callbacks.on_note = Console::noteTo;
   callbacks.log_steps = arguments.logSteps;
   callbacks.metrics_seconds = console.showsProgress() ? 1 : INFINITY;
   callbacks.profile_path = textOrNull(arguments.profile);
   return callbacks;
+}
+
+mlc_fit_options fitOptionsOf(const Arguments &arguments, mlc_data *validationData) {
+  mlc_fit_options options = arguments.fit;
+  options.validation_data = validationData;
+  options.class_weights = arguments.classWeights.data();
+  options.class_weight_count = arguments.classWeights.size();
+  options.model_dir = textOrNull(arguments.modelDir);
+  return options;
 }
 
 void train(mlc_model *model, mlc_data *data, mlc_data *validationData, const Arguments &arguments,
@@ -182,11 +172,7 @@ void train(mlc_model *model, mlc_data *data, mlc_data *validationData, const Arg
     check(mlc_model_check_save_weights(model, arguments.saveWeights->c_str()));
   }
 
-  mlc_fit_options options = arguments.fit;
-  options.validation_data = validationData;
-  options.class_weights = arguments.classWeights.data();
-  options.class_weight_count = arguments.classWeights.size();
-  options.model_dir = textOrNull(arguments.modelDir);
+  mlc_fit_options options = fitOptionsOf(arguments, validationData);
   std::vector<const char *> specs = pointersTo(arguments.callbacks);
   options.callback_specs = specs.data();
   options.callback_spec_count = specs.size();
@@ -226,13 +212,13 @@ void evaluate(mlc_model *model, mlc_data *data, mlc_callbacks callbacks, Console
     throw Failure(*failure);
 }
 
-} // namespace
-
-void runCommand(const mlc_model_image *image, const Arguments &arguments) {
-  Console console(arguments.json);
-  Data data = openData(arguments.data, arguments);
-  Data validationData = openData(arguments.validationData, arguments);
-  Model model = createModel(image, arguments, console);
+/// What a chief does, and a process that is alone.
+void lead(mlc_model *model, mlc_data *data, mlc_data *validationData, const Arguments &arguments,
+          Console &console) {
+  loadWeights(model, arguments, console);
+  choosePreprocessing(model, arguments, console);
+  if (arguments.learningRate)
+    check(mlc_model_set_learning_rate(model, *arguments.learningRate));
   mlc_callbacks callbacks = reportTo(console, arguments);
   std::vector<const char *> hookFiles = pointersTo(arguments.hooks);
   callbacks.hook_files = hookFiles.data();
@@ -240,12 +226,37 @@ void runCommand(const mlc_model_image *image, const Arguments &arguments) {
   // Nothing has been written so far, so a signal was free to kill at once.
   deferInterruptions();
   switch (arguments.command) {
-  case Command::Train:
-    return train(model.get(), data.get(), validationData.get(), arguments, callbacks, console);
-  case Command::Evaluate: return evaluate(model.get(), data.get(), callbacks, console);
+  case Command::Train: return train(model, data, validationData, arguments, callbacks, console);
+  case Command::Evaluate: return evaluate(model, data, callbacks, console);
   case Command::Predict:
-    return check(mlc_predict(model.get(), data.get(), arguments.output.c_str(), &callbacks));
+    return check(mlc_predict(model, data, arguments.output.c_str(), &callbacks));
   }
+}
+
+} // namespace
+
+void runCommand(const mlc_model_image *image, const Arguments &arguments) {
+  Console console(arguments.json);
+  Membership membership(image, arguments, console);
+  mlc_role role = membership.role();
+  if (role == MLC_PARAMETER_SERVER)
+    return;
+  if (role == MLC_EVALUATOR && arguments.command != Command::Train)
+    return console.note("an evaluator only has work while the job trains");
+
+  Model model(nullptr, mlc_model_destroy); // It must outlive the job.
+  membership.run([&] {
+    Data data = openData(arguments.data, arguments);
+    Data validationData = openData(arguments.validationData, arguments);
+    model = createModel(image, arguments, membership.cluster(), console);
+    if (role == MLC_CHIEF)
+      return lead(model.get(), data.get(), validationData.get(), arguments, console);
+    mlc_callbacks callbacks = reportTo(console, arguments);
+    mlc_fit_options options = fitOptionsOf(arguments, validationData.get());
+    check(role == MLC_WORKER
+              ? mlc_serve(model.get(), data.get(), validationData.get(), &callbacks)
+              : mlc_evaluate_checkpoints(model.get(), data.get(), &options, &callbacks));
+  });
 }
 
 } // namespace mlc::program

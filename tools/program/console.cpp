@@ -74,6 +74,8 @@ void Console::show(const mlc_event &event) {
     showProgress(event);
   else if (event.kind == MLC_EVENT_EPOCH_END)
     showEpoch(event);
+  else if (event.kind == MLC_EVENT_CHECKPOINT)
+    showCheckpoint(event);
   else if (event.kind == MLC_EVENT_VALIDATION)
     showStep(event, "");
   else if (event.kind == MLC_EVENT_STEP_LOG)
@@ -88,7 +90,7 @@ void Console::showStep(const mlc_event &event, const std::string &details) {
 }
 
 void Console::showProgress(const mlc_event &event) {
-  if (event.batches_done == event.batches_resumed) // Layers are still adapting.
+  if (event.batches_done == event.batches_resumed) // Layers are adapting, or it is no chief.
     return;
   std::string title = event.activity == MLC_TRAINING
                           ? "Epoch " + formatShare(event.epoch, event.epochs)
@@ -116,6 +118,12 @@ void Console::showEpoch(const mlc_event &event) {
       json ? toJson({{"epoch", event.epoch}, {"step", event.step}, {"seconds", event.seconds}},
                     namesOf(event), valuesOf(event))
            : plain);
+}
+
+void Console::showCheckpoint(const mlc_event &event) {
+  printResult(json ? toJson({{"step", event.step}}, namesOf(event), valuesOf(event))
+                   : std::format("Checkpoint {}{}", event.step,
+                                 formatMetrics(namesOf(event), valuesOf(event))));
 }
 
 void Console::showResults(Names names, Values values) {

@@ -17,7 +17,7 @@ int main(int argc, char **argv) {
   bool canResume = false;
   try {
     if (std::optional<Arguments> arguments = parseArguments(argc, argv)) {
-      canResume = arguments->command == Command::Train && arguments->modelDir;
+      canResume = arguments->canResume();
       if (canResume)
         exitOnInterruptions();
       runCommand(&mlc_image, *arguments);
@@ -25,7 +25,7 @@ int main(int argc, char **argv) {
     if (!std::cout.flush())
       throw Failure(MLC_FAILED, "cannot write the results to stdout");
   } catch (const Failure &failure) {
-    if (failure.status == MLC_STOPPED && canResume) {
+    if (failure.status == MLC_STOPPED && (canResume || failure.chiefCanResume)) {
       std::cerr << failure.what() << "; run the same command again to resume\n";
       return kReadyToResume;
     }

@@ -12,6 +12,7 @@ add_library(mlc_cuda_device STATIC
   probe.cpp
   recording.cpp
   shared_library.cpp
+  sharing.cpp
   stopwatch.cpp
   transfers.cpp)
 target_link_libraries(mlc_cuda_device PUBLIC mlc_device mlc_cuda_headers ${CMAKE_DL_LIBS})

@@ -2,20 +2,23 @@
 
 #include "runtime/device/cuda/collectives.h"
 #include "runtime/device/cuda/cuda_device.h"
+#include "runtime/device/cuda/sharing.h"
 #include "runtime/support/error.h"
 #include "runtime/support/text.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <format>
+#include <numeric>
 #include <set>
 
 namespace mlc::cuda {
 namespace {
 
-constexpr double kDefaultTimeoutSeconds = 300;
-
-std::vector<GpuInfo> chooseGpus(const abi::Schedule &schedule, const DeviceOptions &options) {
+/// Also says how many each task has.
+std::vector<GpuInfo> chooseGpus(const abi::Schedule &schedule, const DeviceOptions &options,
+                                std::vector<int64_t> &counts) {
   Probe probe = probeGpus(options.devices);
   std::vector<GpuInfo> &gpus = probe.gpus;
   if (gpus.empty())
@@ -24,6 +27,8 @@ std::vector<GpuInfo> chooseGpus(const abi::Schedule &schedule, const DeviceOptio
     throw InputError(std::format("--devices names {0} GPUs, but the model was compiled for {1}; "
                                  "name fewer, or compile it with --replicas {0}",
                                  gpus.size(), formatCount(schedule.replicas, "replica")));
+  counts = options.cluster ? shareGpus(*options.cluster, gpus, schedule.replicas)
+                           : std::vector{std::min(std::ssize(gpus), schedule.replicas)};
   gpus.resize(std::min<int64_t>(std::ssize(gpus), schedule.replicas));
   if (options.threads > 0 && options.threads < std::ssize(gpus))
     throw InputError(std::format("--threads {} is too few: each of the {} GPUs needs a thread; "
@@ -108,15 +113,32 @@ std::vector<Binding> bindRanks(const abi::Image &image, const abi::Schedule &sch
 
 Backend backend(const DeviceOptions &options) {
   return [options](const abi::Image &image, const abi::Schedule &schedule) {
-    std::vector<GpuInfo> gpus = chooseGpus(schedule, options);
-    std::string libraries = openLibraries(schedule, gpus.size());
-    options.note(describeBinding(schedule.replicas, gpus));
+    cluster::Cluster *cluster = options.cluster;
+    std::vector<int64_t> counts;
+    std::vector<GpuInfo> gpus = chooseGpus(schedule, options, counts);
+    Ranks ranks{divideReplicas(schedule.replicas, std::reduce(counts.begin(), counts.end()))};
+    if (cluster) {
+      ranks.first = static_cast<int>(std::reduce(counts.begin(), counts.begin() + cluster->rank()));
+      ranks.anyProcessHasSeveral = std::ranges::max(counts) > 1;
+      // NCCL would listen on a network of its own choice, and on a port for its diagnostics.
+      setenv("NCCL_SOCKET_IFNAME", ("=" + cluster->networkInterface()).c_str(), /*overwrite=*/0);
+      setenv("NCCL_RAS_ENABLE", "0", /*overwrite=*/0);
+    }
+    std::string libraries = openLibraries(schedule, ranks.replicas.size());
+    int64_t replicas = 0;
+    for (ReplicaRange range : std::span(ranks.replicas).subspan(ranks.first, gpus.size()))
+      replicas += range.count;
+    options.note(describeBinding(replicas, gpus));
     options.note(libraries);
-    Ranks ranks{divideReplicas(schedule.replicas, std::ssize(gpus))};
-    if (gpus.size() > 1)
-      ranks.rendezvous = createRendezvous();
+
+    RendezvousId &id = ranks.rendezvous;
+    if (ranks.replicas.size() > 1 && ranks.first == 0)
+      id = createRendezvous();
+    if (cluster)
+      cluster->allGather({id.begin(), id.end()}).front().copy(id.data(), id.size());
     return bindRanks(image, schedule, gpus, ranks,
-                     options.timeoutSeconds.value_or(kDefaultTimeoutSeconds));
+                     options.timeoutSeconds.value_or(cluster ? cluster->timeoutSeconds()
+                                                             : cluster::kDefaultTimeoutSeconds));
   };
 }
 

@@ -5,7 +5,7 @@
 
 namespace mlc::cuda {
 
-/// Divides the replicas among this machine's GPUs, as the options say.
+/// Divides the replicas among this machine's GPUs, or those of a cluster's tasks.
 Backend backend(const DeviceOptions &options);
 
 /// Makes `gpus` the ranks from `ranks.first` on. Other processes must bind the remaining ones.

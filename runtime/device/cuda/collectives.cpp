@@ -2,6 +2,7 @@
 
 #include "runtime/device/cuda/combine.h"
 #include "runtime/device/cuda/module.h"
+#include "runtime/device/trial_sum.h"
 
 #include <map>
 
@@ -30,7 +31,7 @@ public:
       forked = gpu.createEvent();
       while (ended.size() < schedule.collectives.size())
         ended.push_back(gpu.createEvent());
-      std::byte *trial = gpu.allocate(kTrialCount * sizeof(uint32_t));
+      std::byte *trial = gpu.allocate(kTrialBytes);
       communicator->meet();
       communicator->connect();
       sumKnownValues(trial);
@@ -70,8 +71,6 @@ public:
   }
 
 private:
-  static constexpr int64_t kTrialCount = 1 << 14;
-
   void loadKernels() {
     const Module &module = gpu.keep(std::make_unique<Module>(kPtx));
     combiners = {{DType::F32, module.kernel("combine_f32")},
@@ -92,26 +91,15 @@ private:
     communicator->meet();
   }
 
-  /// A misconfigured interconnect can lose data without any error.
   void sumKnownValues(std::byte *buffer) {
-    auto valueOf = [](int64_t index, const ReplicaRange &owner) {
-      return static_cast<uint32_t>((index + 1) * (2 * owner.first + 1) * 0x9e3779b9);
-    };
-    std::vector<uint32_t> values(kTrialCount);
-    for (int64_t index = 0; index < kTrialCount; ++index)
-      values[index] = valueOf(index, replicas);
-    gpu.upload(buffer, values.data(), kTrialCount * sizeof(uint32_t));
+    std::vector<uint32_t> values = trialValues(replicas);
+    gpu.upload(buffer, values.data(), kTrialBytes);
     inIsolation(
         [&] { communicator->allReduce(stream, buffer, kTrialCount, DType::I32, Kind::Sum); });
-    gpu.download(values.data(), buffer, kTrialCount * sizeof(uint32_t));
-
-    for (int64_t index = 0; index < kTrialCount; ++index) {
-      for (const ReplicaRange &rank : communicator->ranks().replicas)
-        values[index] -= valueOf(index, rank);
-      if (values[index] != 0)
-        throw DriverError("a test sum over the GPUs came back wrong, so their interconnect "
-                          "corrupts data; try NCCL_P2P_DISABLE=1, or turn off the IOMMU or ACS");
-    }
+    gpu.download(values.data(), buffer, kTrialBytes);
+    if (!isTrialSum(values, communicator->ranks().replicas))
+      throw DriverError("a test sum over the GPUs came back wrong, so their interconnect "
+                        "corrupts data; try NCCL_P2P_DISABLE=1, or turn off the IOMMU or ACS");
   }
 
   void reduce(const abi::Collective &collective, std::span<void *const> buffers) {

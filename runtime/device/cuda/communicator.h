@@ -20,6 +20,7 @@ struct Ranks {
   std::vector<ReplicaRange> replicas; ///< Of each rank.
   int first = 0;                      ///< This process has the ranks from this one on.
   RendezvousId rendezvous{};          ///< Only needed with several ranks.
+  bool anyProcessHasSeveral = false;
 };
 
 /// One GPU's end of NCCL. Only `abort` may be called by a thread other than the GPU's, and without
@@ -47,8 +48,9 @@ public:
 
   void connect();
   const Ranks &ranks() const { return team->ranks; }
-  /// NVIDIA warns that graphs of collectives can deadlock in a process with several GPUs.
-  bool allowsCapture() const { return team->size == 1; }
+  /// NVIDIA warns that graphs of collectives can deadlock in a process with several GPUs. What one
+  /// rank captures, all must.
+  bool allowsCapture() const { return team->size == 1 && !ranks().anyProcessHasSeveral; }
 
   /// Both are queued, and work in place.
   void allReduce(CUstream stream, void *buffer, int64_t count, abi::DType dtype,

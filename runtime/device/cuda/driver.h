@@ -18,6 +18,7 @@ struct Driver {
   MLC_CUDA_FUNCTION(cuDeviceGetCount)
   MLC_CUDA_FUNCTION(cuDeviceGet)
   MLC_CUDA_FUNCTION(cuDeviceGetName)
+  MLC_CUDA_FUNCTION(cuDeviceGetUuid)
   MLC_CUDA_FUNCTION(cuDeviceGetAttribute)
   MLC_CUDA_FUNCTION(cuDeviceTotalMem)
   MLC_CUDA_FUNCTION(cuDevicePrimaryCtxRetain)

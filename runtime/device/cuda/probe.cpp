@@ -56,7 +56,10 @@ GpuInfo describe(int index) {
         kDoing);
   size_t bytes = 0;
   check(api.cuDeviceTotalMem(&bytes, device), kDoing);
-  return {index, name, major * 10 + minor, static_cast<int64_t>(bytes)};
+  CUuuid uuid{};
+  check(api.cuDeviceGetUuid(&uuid, device), kDoing);
+  return {index, name, major * 10 + minor, static_cast<int64_t>(bytes),
+          std::string(uuid.bytes, sizeof uuid.bytes)};
 }
 
 std::vector<GpuInfo> select(const std::vector<int> &named) {

@@ -14,6 +14,7 @@ struct GpuInfo {
   std::string name;
   int arch = 0; ///< 90 for sm_90.
   int64_t memoryBytes = 0;
+  std::string uuid; ///< Its 16 bytes, which no other GPU has.
 
   /// "gpu:0 (Tesla T4)"
   std::string label() const;

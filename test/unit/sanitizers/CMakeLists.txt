@@ -21,7 +21,9 @@ foreach(sanitizer IN ITEMS thread address)
   target_compile_options(${name} PRIVATE -fsanitize=${sanitizer} -O1 -gline-tables-only)
   target_link_options(${name} PRIVATE -fsanitize=${sanitizer})
   target_link_libraries(${name}
-    PRIVATE backend_conformance mlc_abi gomp GTest::gmock_main GTest::gmock GTest::gtest)
+    PRIVATE backend_conformance mlc_abi mlc_cluster gomp ${CMAKE_DL_LIBS} GTest::gmock_main
+            GTest::gmock GTest::gtest)
+  target_include_directories(${name} SYSTEM PRIVATE ${MLC_UCC_HEADERS})
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/unit/bin
     EXPORT_COMPILE_COMMANDS OFF)
