@@ -102,7 +102,7 @@ command_test() {
   for suite; do
     [[ $suite =~ ^(unit|lit|python)$ ]] || fail "the suites are unit, lit and python, not '$suite'" 2
   done
-  [[ $* != *python* ]] || command_setup test tensorflow
+  [[ $* != *python* ]] || command_setup test tensorflow pytorch
   command_build all
   for suite; do
     case $suite in
