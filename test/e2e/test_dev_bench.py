@@ -1,6 +1,7 @@
 """The benchmark's method, on scripted contestants, and one short real run. No speed is asserted."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -180,6 +181,15 @@ def test_ten_times_the_batch_needs_ten_times_the_arena(root, tmp_path):
     cells = process.stdout.splitlines()[-1].strip("| ").split(" | ")
     assert cells[:3] == ["tabular", "mlc", "32 to 320"]
     assert 2 < float(cells[-1].removesuffix("x")) < 11
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it needs two cores")
+def test_two_processes_are_timed_against_one(root, tmp_path):
+    flags = ["--cluster", "--peers", "none", "--rounds", "1", "--seconds", "0"]
+    process = bench(root, "tabular", *flags, "--output", tmp_path)
+    assert process.returncode == 0, process.stderr
+    assert "| tabular | mlc | " in process.stdout
+    assert "2 tasks have met" in (tmp_path / "tabular" / "mlc-x2.log").read_text()
 
 
 def test_saves_and_restores_are_timed(root, tmp_path):

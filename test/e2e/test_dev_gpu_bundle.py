@@ -160,4 +160,4 @@ def test_a_real_bundle_passes_on_the_simulator(root, gpu_sim, tmp_path):
     assert "group/fine (x1), group/fine (x4)" in report
     assert "mlc does not compile these yet: group/refused" in report
     report = run(bundle, "--match", "dense", status=0, env=gpu_sim)
-    assert "**4 passed, 0 failed, 4 skipped" in report
+    assert "**5 passed, 0 failed, 4 skipped" in report

@@ -7,7 +7,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from tools.bench import batch_scaling, checkpoints, report, scaling
+from tools.bench import batch_scaling, checkpoints, cluster, report, scaling
 from tools.bench.compare import compare
 from tools.bench.contestants import (
     DEFAULT_PEERS,
@@ -79,6 +79,11 @@ def parse_arguments() -> argparse.Namespace:
         help="time mlc's saves and restores instead, --rounds times each",
     )
     parser.add_argument(
+        "--cluster",
+        action="store_true",
+        help="time two processes of one core against one instead, beside PyTorch's DDP",
+    )
+    parser.add_argument(
         "--records",
         action="store_true",
         help="also time mlc on TFRecord shards, and with ten times the rows",
@@ -98,6 +103,12 @@ def parse_arguments() -> argparse.Namespace:
     for mode in ["checkpoints", "compile-time", "batch-scaling"]:
         if getattr(arguments, mode.replace("-", "_")) and arguments.peers:
             parser.error(f"--{mode} has no peers")
+    if arguments.cluster and (
+        arguments.target == "cuda" or {*(arguments.peers or [])} - {"pytorch"}
+    ):
+        parser.error("--cluster runs on the CPU, and its only peer is pytorch")
+    if arguments.cluster and arguments.workloads is DEFAULT_WORKLOADS:
+        arguments.workloads = ["resnet20"]
     if arguments.target == "cuda":
         arguments.precision = arguments.precision or "float32"
         peers = gpu_peers(arguments.python or "python3", arguments.precision)
@@ -150,6 +161,10 @@ def main() -> int:
         if arguments.batch_scaling:
             turns = arguments.rounds, arguments.seconds
             batch_scaling.report(workloads, programs, arguments.output, *turns)
+            return 0
+        if arguments.cluster:
+            turns = arguments.rounds, arguments.seconds
+            cluster.report(workloads, programs, bool(arguments.peers), arguments.output, *turns)
             return 0
     except ContestantError as error:
         sys.exit(str(error))

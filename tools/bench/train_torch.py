@@ -1,6 +1,7 @@
 """Trains a workload in PyTorch for ever, printing each epoch as JSON."""
 
 import argparse
+import os
 from collections.abc import Callable
 
 import numpy as np
@@ -21,6 +22,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--compile", action="store_true")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--precision", choices=PRECISIONS, default="float32")
+    parser.add_argument("--meet-in", metavar="FILE", help="train as one of WORLD_SIZE processes")
     return parser.parse_args()
 
 
@@ -65,6 +67,8 @@ def make_step(
         for table in embeddings(model):
             table.sparse = False  # A graph cannot hold a sparse gradient.
     optimizers = make_optimizers(workload, model, device)
+    if arguments.meet_in:
+        model = torch.nn.parallel.DistributedDataParallel(model, gradient_as_bucket_view=True)
     is_binary = workload.classes == 2
     loss_of = functional.binary_cross_entropy_with_logits if is_binary else functional.cross_entropy
 
@@ -102,6 +106,11 @@ def main() -> None:
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = allows_tf32
 
     batches = load_batches(workload, arguments.data, arguments.device)
+    if arguments.meet_in:
+        rank, size = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+        store = f"file://{arguments.meet_in}"
+        torch.distributed.init_process_group("gloo", store, rank=rank, world_size=size)
+        batches = batches[rank::size]
     step = make_step(workload, arguments)
     epochs = Epochs()
     while True:

@@ -88,6 +88,9 @@ def add_sample(bundle: Path, name: str, gpu_arch: str) -> list[Check]:
         compile_model(model, bundle / program, "--target", "cuda", *samples.FLAGS, *flags)
         command = [PYTHON, "-m", "tools.gpu_bundle.same_losses", program, data, str(tolerance)]
         checks.append(Check("training", f"{name} ({variant})", [*command, *map(str, losses)]))
+    command = [PYTHON, "-m", "tools.gpu_bundle.two_tasks", f"{folder}/replicas", data]
+    command += map(str, [variants["replicas"][1], *losses])
+    checks.append(Check("nccl", f"{name} (two tasks)", command))
     return checks + [
         Check("sanitizer", f"{name} ({tool})", sanitize(tool, f"{folder}/replicas", data))
         for tool in SANITIZERS

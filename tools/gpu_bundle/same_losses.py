@@ -8,6 +8,7 @@ import math
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 
@@ -22,14 +23,18 @@ def train(program: str, data: str, epochs: int) -> tuple[list[float], bytes]:
         return [float(json.loads(it)["loss"]) for it in logs.splitlines()], predictions.read_bytes()
 
 
+def check_losses(losses: list[float], expected: Sequence[str], tolerance: str) -> None:
+    for loss, wanted in zip(losses, map(float, expected), strict=True):
+        if not math.isclose(loss, wanted, rel_tol=float(tolerance)):
+            sys.exit(f"the losses are {losses}, but on the CPU they were {', '.join(expected)}")
+
+
 def main(program: str, data: str, tolerance: str, *expected: str) -> None:
     try:
         first, second = (train(program, data, len(expected)) for _ in range(2))
     except subprocess.CalledProcessError as error:
         sys.exit(str(error))
-    for loss, wanted in zip(first[0], map(float, expected), strict=True):
-        if not math.isclose(loss, wanted, rel_tol=float(tolerance)):
-            sys.exit(f"the losses are {first[0]}, but on the CPU they were {', '.join(expected)}")
+    check_losses(first[0], expected, tolerance)
     if first != second:
         sys.exit(f"two runs differ in their predictions or losses: {first[0]} and {second[0]}")
 
