@@ -3,7 +3,7 @@
 import keras
 import numpy as np
 from keras import layers
-from reference import assert_close
+from reference import ROWS, assert_close
 from test_layers import join
 
 FIRST = {"data_format": "channels_first"}
@@ -36,6 +36,23 @@ def test_convolutions_of_every_rank(compare):
         layers.Conv3D(3, 2, dilation_rate=(2, 1, 1), groups=3, **FIRST),
     ]
     check_branches(compare, {(7, 4): sequence, (5, 4, 3): image, (3, 4, 3, 2): volume})
+
+
+def test_wide_3x3_convolutions_on_a_blank_background(compare, random):
+    """These take Winograd's method, whose rounding must not wake a ReLU on a window of zeros."""
+    images = random.normal(size=(ROWS, 10, 11, 16)) * (random.random((ROWS, 10, 11, 1)) < 0.1)
+    model = keras.Sequential(
+        [
+            keras.Input((10, 11, 16), name="images"),
+            layers.PReLU("glorot_uniform", shared_axes=[1, 2]),
+            layers.Conv2D(16, 3, padding="same", use_bias=False, activation="relu"),
+            layers.Conv2D(32, 3, activation="relu"),
+            layers.Conv2DTranspose(16, 3),
+        ]
+    )
+    comparison = compare(model, replicas=(1, 3), images=images.astype(np.float32))
+    comparison.predictions(comparison.initial)
+    comparison.gradients()
 
 
 def test_transposed_convolutions(compare):
