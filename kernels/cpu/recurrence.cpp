@@ -34,6 +34,13 @@ MLC_INLINE void forEachVector(int64_t units, auto &&work) {
     work(Units{first, units, {units - first}});
 }
 
+/// Each row is a stream of its own in each sequence, and those are more than a processor follows.
+template <int Parts>
+MLC_INLINE void prefetch(const float *sequences, int64_t position, Units units) {
+  for (int part = 0; part < Parts; ++part)
+    __builtin_prefetch(sequences + (position * Parts + part) * units.units + units.first, 0, 2);
+}
+
 /// One row's scratch memory. Each part has room for whole vectors.
 struct Row {
   MLC_INLINE Floats state(int index, Units units) const {
@@ -52,7 +59,12 @@ struct Row {
 template <typename Cell>
 void runCells(const RecurCall call, const Row row, int64_t step) {
   int64_t position = call.position(row.index, step);
+  int64_t next = call.position(row.index, std::min(step + 1, call.steps - 1));
   forEachVector(call.units, [&](Units units) {
+    prefetch<Cell::kGates>(call.projected, next, units);
+    prefetch<1>(call.outputs, next, units);
+    if (call.saves)
+      prefetch<Cell::kMemory>(call.memory, next, units);
     Floats sums[Cell::kGates], bias[Cell::kGates], states[Cell::kStates];
     units.load(sums, row.product, 0);
     units.load(bias, call.bias, 0);
@@ -69,7 +81,13 @@ void runCells(const RecurCall call, const Row row, int64_t step) {
 template <typename Cell>
 void runCells(const RecurGradCall call, const Row row, int64_t step) {
   int64_t position = call.position(row.index, call.steps - 1 - step);
+  int64_t next = call.position(row.index, std::max<int64_t>(call.steps - 2 - step, 0));
   forEachVector(call.units, [&](Units units) {
+    prefetch<Cell::kGates>(call.gates, next, units);
+    prefetch<Cell::kMemory>(call.memory, next, units);
+    prefetch<1>(call.outputsGrad, next, units);
+    if (Cell::kHasSumsGrad)
+      prefetch<Cell::kGates>(call.sumsGrad, next, units);
     Floats sumsGrad[Cell::kGates], biasGrads[Cell::kGates], grads[Cell::kStates];
     units.load(biasGrads, call.biasGrads, row.index);
     for (int state = 0; state < Cell::kStates; ++state)
