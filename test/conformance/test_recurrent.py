@@ -124,12 +124,13 @@ def test_masked_steps_of_layers_with_routines(compare, random):
     both, h, c, *_ = layers.Bidirectional(layers.LSTM(2, return_sequences=True, return_state=True))(
         words
     )
+    # Until a step runs, the output is zero, whatever the state. On JAX that takes `unroll`.
+    sequences = {"return_sequences": True, "unroll": True}
     branches = [
         both,
-        # Until a step runs, the output is zero, whatever the state.
-        layers.LSTM(2, return_sequences=True, go_backwards=True)(words, [c, h], mask=mask),
-        layers.GRU(2, return_sequences=True, use_bias=False)(words, c + 1, mask=mask),
-        layers.GRU(2)(words, h + 1, mask=mask),
+        layers.LSTM(2, go_backwards=True, **sequences)(words, [c, h], mask=mask),
+        layers.GRU(2, use_bias=False, **sequences)(words, c + 1, mask=mask),
+        layers.GRU(2, unroll=True)(words, h + 1, mask=mask),
         layers.LSTM(2, zero_output_for_mask=True, go_backwards=True)(words),
     ]
     check(compare(join(ids, branches), replicas=(3,), ids=padded_ids(random, STEPS)))

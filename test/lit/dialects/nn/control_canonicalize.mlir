@@ -27,3 +27,15 @@ func.func @a_carry_that_only_the_body_uses(%first: tensor<f32>) -> tensor<4xf32>
   }
   return %stack : tensor<4xf32>
 }
+
+// CHECK-LABEL: func @carry_that_is_only_passed_on(
+func.func @carry_that_is_only_passed_on(%a: tensor<f32>, %b: tensor<f32>) -> (tensor<f32>, tensor<f32>) {
+  // CHECK-NEXT: %[[LAST:.+]] = nn.scan 4 carry(%arg1) over()
+  %idle, %last = nn.scan 4 carry(%a, %b) over() : (tensor<f32>, tensor<f32>) -> (tensor<f32>, tensor<f32>) {
+  ^bb0(%x: tensor<f32>, %y: tensor<f32>):
+    %power = nn.exp %y : tensor<f32>
+    nn.yield %x, %power : tensor<f32>, tensor<f32>
+  }
+  // CHECK: return %arg0, %[[LAST]]
+  return %idle, %last : tensor<f32>, tensor<f32>
+}
