@@ -25,6 +25,8 @@ struct RecurrentCall : abi::Recurrence {
 };
 
 struct RecurCall : RecurrentCall {
+  static constexpr bool kIsGrad = false;
+
   RecurCall(const abi::Recurrence &sizes, void *const *buffers) : RecurrentCall{sizes} {
     auto next = [&] { return static_cast<float *>(*buffers++); };
     projected = next();
@@ -45,6 +47,8 @@ struct RecurCall : RecurrentCall {
 };
 
 struct RecurGradCall : RecurrentCall {
+  static constexpr bool kIsGrad = true;
+
   RecurGradCall(const abi::Recurrence &sizes, void *const *buffers) : RecurrentCall{sizes} {
     auto next = [&] { return static_cast<float *>(*buffers++); };
     gates = next();

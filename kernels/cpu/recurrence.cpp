@@ -4,102 +4,20 @@
 // step.
 #include "kernels/cpu/recurrence.h"
 
-#include "kernels/cpu/simd_math.h"
+#include "kernels/cpu/recurrent_rows.h"
 #include "kernels/cpu/step_product.h"
 #include "kernels/cpu/team.h"
-#include "kernels/recurrence.h"
 
 MLC_SIMD_BEGIN
 namespace {
 
-using Number = Floats;
-
-struct Lanes {
-  MLC_INLINE Floats read(const float *from) const { return load(from, count); }
-  MLC_INLINE void write(float *to, Floats value) const { store(to, value, count); }
-  int64_t count = kLanes;
-};
-
-#include "kernels/cells.inc"
+using namespace recurrent;
 
 constexpr int64_t kCachedKernelFloats = 128 << 10;
 /// The least that repay fetching a kernel from the shared cache, and the most that a group has.
 constexpr int64_t kEnoughRows = 12, kMostRows = 24;
-
-MLC_INLINE void forEachVector(int64_t units, auto &&work) {
-  int64_t first = 0;
-  for (; first + kLanes <= units; first += kLanes) [[clang::always_inline]]
-    work(Units{first, units});
-  if (first < units) [[clang::always_inline]]
-    work(Units{first, units, {units - first}});
-}
-
-/// Each row is a stream of its own in each sequence, and those are more than a processor follows.
-template <int Parts>
-MLC_INLINE void prefetch(const float *sequences, int64_t position, Units units) {
-  for (int part = 0; part < Parts; ++part)
-    __builtin_prefetch(sequences + (position * Parts + part) * units.units + units.first, 0, 2);
-}
-
-/// One row's scratch memory. Each part has room for whole vectors.
-struct Row {
-  MLC_INLINE Floats state(int index, Units units) const {
-    return load(states + index * stateStride + units.first);
-  }
-  MLC_INLINE void setState(int index, Units units, Floats value) const {
-    store(states + index * stateStride + units.first, value);
-  }
-
-  int64_t index;
-  float *states; ///< Or their gradients.
-  int64_t stateStride;
-  float *product, *sumsGrad;
-};
-
-template <typename Cell>
-void runCells(const RecurCall call, const Row row, int64_t step) {
-  int64_t position = call.position(row.index, step);
-  int64_t next = call.position(row.index, std::min(step + 1, call.steps - 1));
-  forEachVector(call.units, [&](Units units) {
-    prefetch<Cell::kGates>(call.projected, next, units);
-    prefetch<1>(call.outputs, next, units);
-    if (call.saves)
-      prefetch<Cell::kMemory>(call.memory, next, units);
-    Floats sums[Cell::kGates], bias[Cell::kGates], states[Cell::kStates];
-    units.load(sums, row.product, 0);
-    units.load(bias, call.bias, 0);
-    for (int gate = 0; gate < Cell::kGates; ++gate)
-      sums[gate] += bias[gate];
-    for (int state = 0; state < Cell::kStates; ++state)
-      states[state] = row.state(state, units);
-    ForwardStep<Cell>(call, position, units).run(call, position, units, sums, states);
-    for (int state = 0; state < Cell::kStates; ++state)
-      row.setState(state, units, states[state]);
-  });
-}
-
-template <typename Cell>
-void runCells(const RecurGradCall call, const Row row, int64_t step) {
-  int64_t position = call.position(row.index, call.steps - 1 - step);
-  int64_t next = call.position(row.index, std::max<int64_t>(call.steps - 2 - step, 0));
-  forEachVector(call.units, [&](Units units) {
-    prefetch<Cell::kGates>(call.gates, next, units);
-    prefetch<Cell::kMemory>(call.memory, next, units);
-    prefetch<1>(call.outputsGrad, next, units);
-    if (Cell::kHasSumsGrad)
-      prefetch<Cell::kGates>(call.sumsGrad, next, units);
-    Floats sumsGrad[Cell::kGates], biasGrads[Cell::kGates], grads[Cell::kStates];
-    units.load(biasGrads, call.biasGrads, row.index);
-    for (int state = 0; state < Cell::kStates; ++state)
-      grads[state] = row.state(state, units);
-    BackwardStep<Cell>(call, position, units)
-        .run(call, position, units, units.load(row.product, 0), grads, sumsGrad, biasGrads);
-    for (int state = 0; state < Cell::kStates; ++state)
-      row.setState(state, units, grads[state]);
-    units.store(sumsGrad, row.sumsGrad, 0);
-    units.store(biasGrads, call.biasGrads, row.index);
-  });
-}
+/// Between the memory of two threads, lest a processor's prefetcher take the other's lines.
+constexpr int64_t kGapFloats = 1024;
 
 template <typename Cell, typename Call>
 class Recurrence : public Plan {
@@ -107,12 +25,16 @@ public:
   explicit Recurrence(const abi::Recurrence &sizes)
       : sizes(sizes), width(Cell::kGates * sizes.units), groups(countGroups()),
         product(divideUp(sizes.rows, groups), kIsGrad ? width : sizes.units,
-                kIsGrad ? sizes.units : width),
-        stateStride(roundUp(sizes.units, kLineFloats)), productAt(Cell::kStates * stateStride),
-        sumsGradAt(productAt + roundUp(product.resultColumns(), kLineFloats)),
-        // An odd number of lines spreads a tile's rows over the cache's sets.
-        rowStride(roundUp(sumsGradAt + (kIsGrad ? width : 0), kLineFloats) | kLineFloats),
-        packedAt(sizes.rows * rowStride) {}
+                kIsGrad ? sizes.units : width) {
+    int64_t rounded = roundUp(sizes.units, kLanes), gates = Cell::kGates * rounded;
+    productAt = Cell::kStates * rounded;
+    sumsGradAt = productAt + (kIsGrad ? rounded : gates);
+    biasGradsAt = sumsGradAt + (kIsGrad ? gates : 0);
+    // An odd number of lines spreads a tile's rows over the cache's sets.
+    rowStride = roundUp(biasGradsAt + (kIsGrad ? gates : 0), kLineFloats) | kLineFloats;
+    threadStride = divideUp(sizes.rows, groups) * rowStride + kGapFloats;
+    packedAt = (groups == 1 ? 1 : threads) * threadStride;
+  }
 
   int64_t scratchBytes() const override {
     return (packedAt + product.packedFloats()) * int64_t{sizeof(float)};
@@ -120,25 +42,21 @@ public:
 
   void run(void *const *buffers, std::byte *scratch) override {
     Call call(sizes, buffers);
-    auto *memory = reinterpret_cast<float *>(scratch);
-    forEachTask(product.panels(), [&](int64_t panel, int64_t) {
-      product.pack(call.kernel, kIsGrad, panel, memory + packedAt);
-    });
-    if (dividesKernel())
-      return runRows(call, memory, 0, sizes.rows, [](int64_t count, auto &&work) {
-        forEachTask(count, [&](int64_t index, int64_t) { work(index); });
-      });
-    forEachTask(groups, [&](int64_t group, int64_t) {
+    float *memory = reinterpret_cast<float *>(scratch), *packed = memory + packedAt;
+    Matrix kernel = kIsGrad ? Matrix{call.kernel, 1, width} : Matrix{call.kernel, width};
+    forEachTask(product.parts(),
+                [&](int64_t part, int64_t) { product.pack(kernel, part, packed); });
+    forEachTask(groups, [&](int64_t group, int64_t thread) {
       int64_t first = sizes.rows * group / groups, end = sizes.rows * (group + 1) / groups;
-      runRows(call, memory, first, end - first, [](int64_t count, auto &&work) {
-        for (int64_t index = 0; index < count; ++index)
-          work(index);
-      });
+      float *own = memory + thread * threadStride;
+      runSteps(call, packed,
+               {first, end - first, rowStride, own, own + productAt, own + sumsGradAt,
+                own + biasGradsAt});
     });
   }
 
 private:
-  static constexpr bool kIsGrad = std::is_same_v<Call, RecurGradCall>;
+  static constexpr bool kIsGrad = Call::kIsGrad;
 
   bool dividesKernel() const {
     return sizes.units * width > kCachedKernelFloats && sizes.rows < kEnoughRows * threads;
@@ -150,54 +68,37 @@ private:
     return std::min(sizes.rows, roundUp(divideUp(sizes.rows, kMostRows), threads));
   }
 
-  /// `forEach(count, work)` says which threads take the panels of a product, and the rows.
-  void runRows(const Call &call, float *memory, int64_t first, int64_t count,
-               auto &&forEach) const {
-    auto rowAt = [&](int64_t index) {
-      float *start = memory + (first + index) * rowStride;
-      return Row{first + index, start, stateStride, start + productAt, start + sumsGradAt};
-    };
-    auto multiply = [&, top = rowAt(0)] {
-      forEach(product.panels(), [&](int64_t panel) {
-        product.run(count, {kIsGrad ? top.sumsGrad : top.states, rowStride}, memory + packedAt,
-                    panel, top.product, rowStride);
-      });
-    };
-    forEach(count, [&](int64_t index) { begin(call, rowAt(index)); });
+  void runSteps(const Call &call, const float *packed, Rows rows) const {
+    beginRows<Cell>(call, rows);
     for (int64_t step = 0; step < sizes.steps; ++step) {
       if (!kIsGrad)
-        multiply();
-      forEach(count, [&](int64_t index) { runCells<Cell>(call, rowAt(index), step); });
+        multiply(packed, rows);
+      int64_t shares = dividesKernel() ? std::min(rows.count, threads) : 1;
+      forEachTask(shares, [&](int64_t share, int64_t) {
+        int64_t first = rows.count * share / shares, end = rows.count * (share + 1) / shares;
+        runCells<Cell>(call, rows.part(first, end - first), step);
+      });
       if (kIsGrad)
-        multiply();
+        multiply(packed, rows);
     }
-    forEach(count, [&](int64_t index) { end(call, rowAt(index)); });
+    endRows<Cell>(call, rows);
   }
 
-  void begin(const Call &call, Row row) const {
-    forEachVector(sizes.units, [&](Units units) {
-      for (int state = 0; state < Cell::kStates; ++state)
-        row.setState(state, units, units.load(call.statesIn[state], row.index));
-    });
-    if constexpr (kIsGrad) {
-      std::fill_n(row.product, sizes.units, 0);
-      std::fill_n(call.biasGrads + row.index * width, width, 0);
-    }
-  }
-
-  void end(const Call &call, Row row) const {
-    forEachVector(sizes.units, [&](Units units) {
-      if (kIsGrad)
-        row.setState(0, units, row.state(0, units) + units.load(row.product, 0));
-      for (int state = 0; state < Cell::kStates; ++state)
-        units.store(row.state(state, units), call.statesOut[state], row.index);
-    });
+  void multiply(const float *packed, Rows rows) const {
+    auto runPart = [&](int64_t part, int64_t) {
+      product.run(rows.count, kIsGrad ? rows.sumsGrad : rows.states, packed, part, rows.product,
+                  rowStride);
+    };
+    if (dividesKernel())
+      return forEachTask(product.parts(), runPart);
+    for (int64_t part = 0, parts = product.parts(); part < parts; ++part)
+      runPart(part, 0);
   }
 
   abi::Recurrence sizes;
   int64_t threads = teamSize(), width, groups;
   StepProduct product;
-  int64_t stateStride, productAt, sumsGradAt, rowStride, packedAt; ///< In floats.
+  int64_t productAt, sumsGradAt, biasGradsAt, rowStride, threadStride, packedAt; ///< In floats.
 };
 
 template <typename Cell>

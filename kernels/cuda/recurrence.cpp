@@ -27,11 +27,8 @@ constexpr int64_t kFloatBytes = sizeof(float);
 constexpr int64_t kCapacities[] = {64, 128};
 
 template <typename Call>
-constexpr bool kIsGrad = std::is_same_v<Call, RecurGradCall>;
-
-template <typename Call>
 Kernel kernelFor(const Module &module, const RecurrentCall &sizes, const std::string &suffix) {
-  std::string name = kIsGrad<Call> ? "undo" : "run";
+  std::string name = Call::kIsGrad ? "undo" : "run";
   return module.kernel((name + (sizes.isLstm() ? "Lstm" : "Gru") + suffix).c_str());
 }
 
@@ -48,7 +45,7 @@ public:
   void run(void *const *buffers, std::byte *scratch) override {
     Call call(sizes, buffers);
     padKernel(stream, blocksFor(4 * capacity * capacity), RecurrentCall(call),
-              static_cast<uint32_t>(capacity), int32_t{kIsGrad<Call>}, scratch);
+              static_cast<uint32_t>(capacity), int32_t{Call::kIsGrad}, scratch);
     runRows(stream, sizes.rows, call, scratch);
   }
 
@@ -68,10 +65,10 @@ public:
       : stream(stream), sizes(sizes), begin(module.kernel("beginSteps")),
         runStep(kernelFor<Call>(module, sizes, matmuls ? "Cells" : "Step")),
         pitch(matmuls ? sizes.units : abi::aligned(sizes.units, 4)),
-        depth((kIsGrad<Call> ? sizes.gateCount() : 1) * pitch) {
-    int64_t rows = sizes.rows, columns = kIsGrad<Call> ? sizes.units : sizes.width();
+        depth((Call::kIsGrad ? sizes.gateCount() : 1) * pitch) {
+    int64_t rows = sizes.rows, columns = Call::kIsGrad ? sizes.units : sizes.width();
     if (matmuls) {
-      abi::Shape kernel = kIsGrad<Call> ? abi::Shape{depth * columns, 1, depth}
+      abi::Shape kernel = Call::kIsGrad ? abi::Shape{depth * columns, 1, depth}
                                         : abi::Shape{depth * columns, columns, 1};
       product = matmuls->plan(
           {.shapes = {{1, rows, depth}, {1, depth, columns}, {1, rows, columns}},
@@ -91,13 +88,13 @@ public:
     SingleStep step{.pitch = pitch, .factors = at(factorsAt), .nextFactors = at(nextFactorsAt)};
     (product ? step.product : step.matrix) = at(restAt);
     float *biasGrads = nullptr;
-    if constexpr (kIsGrad<Call>)
+    if constexpr (Call::kIsGrad)
       biasGrads = call.biasGrads;
     begin(stream, blocksFor(std::max(sizes.rows * depth, product ? 0 : sizes.width() * pitch)),
           RecurrentCall(call), step, biasGrads);
 
     int64_t blocks = divideUp(sizes.rows, kStepRows) * divideUp(sizes.units, kStepUnits);
-    for (; step.index < sizes.steps + (kIsGrad<Call> ? 1 : 0); ++step.index) {
+    for (; step.index < sizes.steps + (Call::kIsGrad ? 1 : 0); ++step.index) {
       void *matrices[] = {step.factors, const_cast<float *>(call.kernel), step.product};
       if (product)
         product->run(matrices, scratch);
