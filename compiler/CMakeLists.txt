@@ -12,6 +12,7 @@ add_library(mlc_compiler STATIC
   codegen/cpu/streaming.cpp
   codegen/cpu/target.cpp
   codegen/cpu/tiling.cpp
+  codegen/cpu/totals.cpp
   codegen/cpu/vectorize.cpp
   codegen/divisors.cpp
   codegen/elements.cpp

@@ -184,7 +184,13 @@ Value LaneEmitter::computeVector(Value value) {
     return builder.create<arith::SelectOp>(scalarOf(inside), loadVector(address, type, {}),
                                            vectorOf(guarded.elseYield().getOperand(0)));
   }
-  return cloneOn(value.getDefiningOp(), vectorType(type), [&](Value v) { return vectorOf(v); });
+  // The mask of a padded row. Without mask registers, a vector of bits takes several shuffles.
+  auto select = value.getDefiningOp<arith::SelectOp>();
+  Value whole = select && kernel.strides.of(select.getCondition()) == 0 && !type.isInteger(1)
+                    ? select.getCondition()
+                    : Value();
+  return cloneOn(value.getDefiningOp(), vectorType(type),
+                 [&](Value v) { return v == whole ? scalarOf(v) : vectorOf(v); });
 }
 
 LaneEmitter::Address LaneEmitter::addressOf(OpOperand &operand) {

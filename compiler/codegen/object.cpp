@@ -93,6 +93,8 @@ static void addImage(llvm::Module &module, const ModuleImage &image, const abi::
 std::string emitObject(mlir::ModuleOp kernels, const ModuleImage &image, const abi::Model &model,
                        const CpuTarget &target, ObjectFormat format) {
   LlvmModule module(kernels, target.createMachine());
+  // Inlining keeps a `noalias` only for the accesses that it can trace to their argument.
+  module.optimize("function(instsimplify)");
   addImage(*module, image, model, target);
   // The kernels are tiled and vectorized already, so LLVM has only to tidy up.
   module.optimize("always-inline,function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"

@@ -1,5 +1,9 @@
 #include "compiler/codegen/cpu/tiling.h"
 
+#include "dialects/exec/ops.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -182,6 +186,19 @@ static void findLookups(GenericOp op, Tiling &tiling) {
   });
 }
 
+/// Philox and polynomials are long chains, of which a processor overlaps too few by itself. A
+/// vector of two registers makes LLVM write two side by side.
+static int64_t interleaving(GenericOp op, const Loop &loop, const VectorUnit &unit) {
+  Strides strides(op, loop);
+  bool hasChain = llvm::any_of(op.getBody()->without_terminator(), [&](Operation &inner) {
+    return isa<exec::RandomWordOp, math::ErfOp, math::ExpOp, math::TanhOp>(inner) &&
+           strides.of(inner.getResult(0)) != 0;
+  });
+  // A short loop would leave too much of its last vector empty.
+  bool fills = loop.extent % (2 * unit.lanes) == 0 || loop.extent >= 16 * unit.lanes;
+  return hasChain && fills ? 2 : 1;
+}
+
 Tiling chooseTiling(GenericOp op, const VectorUnit &unit) {
   Tiling tiling;
   SmallVector<Loop> loops = collapseLoops(op);
@@ -198,8 +215,10 @@ Tiling chooseTiling(GenericOp op, const VectorUnit &unit) {
       tiling.loops.push_back(loops[vectorLoop]);
     }
   }
-  tiling.lanes = lanesFor(loops[vectorLoop], unit);
-  chooseTiles(op, unit, tiling);
+  int64_t ways = interleaving(op, loops[vectorLoop], unit);
+  VectorUnit wider{unit.lanes * ways, unit.registers / ways};
+  tiling.lanes = lanesFor(loops[vectorLoop], wider);
+  chooseTiles(op, wider, tiling);
   chooseTasks(op, tiling);
   findLookups(op, tiling);
   return tiling;

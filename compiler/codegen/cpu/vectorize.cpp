@@ -3,6 +3,7 @@
 // pass writes the final loops at once: tiling.h chooses them and lanes.h fills them.
 #include "compiler/codegen/cpu/streaming.h"
 #include "compiler/codegen/cpu/tiling.h"
+#include "compiler/codegen/cpu/totals.h"
 #include "compiler/codegen/stages.h"
 #include "compiler/passes.h"
 #include "dialects/exec/ops.h"
@@ -178,22 +179,23 @@ private:
   }
 
   void storeReductions(const Accumulators &totals) {
-    for (int64_t row = 0; row < rowsInTile(); ++row) {
-      for (auto [i, result] : llvm::enumerate(reduced)) {
-        if (!tiling.loops[tiling.vectorLoop].reduces) {
+    for (auto [i, result] : llvm::enumerate(reduced)) {
+      if (!tiling.loops[tiling.vectorLoop].reduces) {
+        for (int64_t row = 0; row < rowsInTile(); ++row)
           for (int64_t vector = 0; vector < accumulatorsInRow(); ++vector)
             lanesAt(row, vector).store(result, totals[slot(row, vector, i)]);
-          continue;
-        }
-        vector::CombiningKind kind = *combinerOf(op, result);
-        Value total = totals[slot(row, 0, i)];
+        continue;
+      }
+      vector::CombiningKind kind = *combinerOf(op, result);
+      SmallVector<Value> rows;
+      for (int64_t row = 0; row < rowsInTile(); ++row) {
+        Value &total = rows.emplace_back(totals[slot(row, 0, i)]);
         for (int64_t vector = 1; vector < accumulatorsInRow(); ++vector)
           total = vector::makeArithReduction(builder, builder.getLoc(), kind, total,
                                              totals[slot(row, vector, i)]);
-        // Reassociation lets LLVM add the lanes as a tree, whose shape is fixed all the same.
-        lanesAt(row, 0).store(result, builder.create<vector::ReductionOp>(
-                                          kind, total, arith::FastMathFlags::reassoc));
       }
+      for (auto [row, total] : llvm::enumerate(reduceLanes(builder, kind, rows)))
+        lanesAt(static_cast<int64_t>(row), 0).store(result, total);
     }
   }
 

@@ -111,9 +111,11 @@ std::vector<Case> threadCases() {
            Tensor product = matmul(x, g.input({x.dim(-1), units}));
            return product + g.input({units});
          };
-         Tensor shared = dense(g.input({B, 24}), 20);
-         return {relu(dense(g.input({B, 3, 17}), 23)), shared, relu(shared)};
-       }},
+         Tensor shared = dense(g.input({B, 20, 72}), 73);
+         return {relu(dense(g.input({B, 30, 61}), 59)), shared, relu(shared)};
+       },
+       {},
+       false},
   };
 }
 
@@ -183,8 +185,8 @@ INSTANTIATE_TEST_SUITE_P(Replicas, Filters, testing::Values(1, 3));
 Number errorIn(Precision precision) {
   Graph graph;
   Tensor image = conv(graph.input({B, 6, 6, 8}), graph.input({3, 3, 8, 16}), kSame, {1, 1});
-  Tensor product = matmul(reshape(image, {B, 576}), graph.input({576, 16}));
-  graph.finishWithGradients({product + graph.input({16})});
+  Tensor product = matmul(reshape(image, {B, 576}), graph.input({576, 192}));
+  graph.finishWithGradients({product + graph.input({192})});
   Arrays exact = graph.interpret(*after(graph, "differentiate"));
   Arrays actual = Compiled(graph, *graph.module, kGpus, precision).run(1, NAN);
   Number worst = 0;

@@ -18,7 +18,8 @@ Case layerNormalization(const char *name, Batch batch, int64_t tokens, int64_t w
     x = x + dropOut(g, g.input(x.shape()) + g.input({width}));
     Tensor centered = x - mean(x, {-1}, true);
     Tensor scaled = centered * rsqrt(mean(square(centered), {-1}, true) + 1e-3);
-    return {scaled * g.input({width}) + g.input({width})};
+    Tensor y = scaled * g.input({width});
+    return {sum(square(y + g.input(y.shape()) + g.input({width})), {0, 1, 2})};
   };
   return {name, build, batch};
 }
