@@ -11,7 +11,9 @@ Home homeOf(Value value) {
     return homeOf(reshape.getInput());
   if (auto read = value.getDefiningOp<nn::ReadOp>())
     return read.getVariableAttr().getAsOpaquePointer();
-  return isa<BlockArgument>(value) ? value.getAsOpaquePointer() : nullptr;
+  bool isInLoop =
+      isa<BlockArgument>(value) && isa<nn::ScanOp>(value.getParentBlock()->getParentOp());
+  return isInLoop ? value.getAsOpaquePointer() : nullptr;
 }
 
 SmallVector<Home> destinationsOf(Operation *op) {
