@@ -35,7 +35,7 @@ def row(program: Mlc, workload: Workload, folder: Path, rounds: int, seconds: fl
         f"{workload.batch_size} to {FACTOR * workload.batch_size}",
         f"{milliseconds(small.median)} to {milliseconds(large.median)}",
         f"{large.median / small.median:.1f}x",
-        f"{before / 2**20:.2f} to {after / 2**20:.2f}",
+        f"{before / 2**20:.1f} to {after / 2**20:.1f}",
         f"{after / before:.1f}x",
     ]
 
