@@ -98,7 +98,8 @@ std::string emitObject(mlir::ModuleOp kernels, const ModuleImage &image, const a
   addImage(*module, image, model, target);
   // The kernels are tiled and vectorized already, so LLVM has only to tidy up.
   module.optimize("always-inline,function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
-                  "loop-mssa(loop-rotate,licm),loop(loop-unroll-full),early-cse,simplifycfg)");
+                  "loop-mssa(loop-rotate,licm),loop(indvars,loop-unroll-full),instsimplify,"
+                  "early-cse,simplifycfg)");
   return format == ObjectFormat::LlvmIr ? module.print()
                                         : module.emit(llvm::CodeGenFileType::ObjectFile);
 }

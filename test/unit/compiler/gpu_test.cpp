@@ -163,8 +163,10 @@ TEST_P(Filters, AreTrainedInTheLibrarysLayoutAndSavedAsKerasHasThem) {
 
 TEST_P(Filters, KeepThatLayoutThroughADepthwiseReshape) {
   Tensor x = graph.input({B, 5, 4, 3});
-  graph.finish(descend(graph, {3, 3, 3, 2},
-                       [&](Tensor w) { return conv(x, reshape(w, {3, 3, 1, 6}), kSame, {1, 1}); }));
+  // A smaller window would be generated.
+  graph.finish(descend(graph, {8, 7, 3, 2}, [&](Tensor w) {
+    return conv(x, reshape(w, {8, 7, 1, 6}), {{1, 1}, {4, 3}, {3, 3}}, {1, 1});
+  }));
   expectGpusMatch(graph, *graph.module);
   EXPECT_EQ(transposingLaunches(), 0);
 }

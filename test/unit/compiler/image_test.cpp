@@ -65,7 +65,7 @@ std::vector<Case> blockCases() {
       bottleneck("bottleneck_of_11x7x91", {B, 11, 7, 91}, 1, {5, 2}),
       {"first_layer_and_pooling",
        [](Graph &g) -> Tensors {
-         Tensor x = stopGradient(g.input({B, 28, 28, 1}));
+         Tensor x = toFloat(g.integers({B, 28, 28, 1}, 0, 255)) / 255;
          x = conv(x, g.input({3, 3, 1, 32}), {{1, 1}, {0, 0}, {0, 0}}, {1, 1});
          return {maxPool(relu(x + g.input({32})), {2, 2}, {{2, 2}, {0, 0}, {0, 0}})};
        },

@@ -47,16 +47,16 @@ func.func @a_batch_in_the_middle_is_moved(%x: tensor<2x5x3xf32>, %w: tensor<5x3x
 }
 
 // CHECK-LABEL: func @convolutions_of_any_size(
-func.func @convolutions_of_any_size(%x: tensor<1x1x1xf32>) {
+func.func @convolutions_of_any_size(%x: tensor<1x1x2xf32>, %w: tensor<1x2x2xf32>) {
   // CHECK-NEXT: #exec.conv<forward strides [2] dilations [3] pad [0] [1]>
-  %y = nn.conv %x, %x dilations [3] strides [2] pad [0] [1]
-      : (tensor<1x1x1xf32>, tensor<1x1x1xf32>) -> tensor<1x1x1xf32>
+  %y = nn.conv %x, %w dilations [3] strides [2] pad [0] [1]
+      : (tensor<1x1x2xf32>, tensor<1x2x2xf32>) -> tensor<1x1x2xf32>
   // CHECK-NEXT: #exec.conv<input_grad
-  %dx = nn.conv_input_grad %y, %x dilations [1] strides [1] pad [0] [0]
-      : (tensor<1x1x1xf32>, tensor<1x1x1xf32>) -> tensor<1x1x1xf32>
+  %dx = nn.conv_input_grad %y, %w dilations [1] strides [1] pad [0] [0]
+      : (tensor<1x1x2xf32>, tensor<1x2x2xf32>) -> tensor<1x1x2xf32>
   // CHECK-NEXT: #exec.conv<filter_grad
   %dw = nn.conv_filter_grad %x, %y dilations [1] strides [1] pad [0] [0]
-      : (tensor<1x1x1xf32>, tensor<1x1x1xf32>) -> tensor<1x1x1xf32>
+      : (tensor<1x1x2xf32>, tensor<1x1x2xf32>) -> tensor<1x2x2xf32>
   return
 }
 

@@ -8,7 +8,7 @@ func.func @schedule() {
 }
 
 // CHECK-LABEL: llvm.func @exp_is_a_polynomial(
-// CHECK-SAME: %{{.+}}: !llvm.ptr, %{{.+}}: !llvm.ptr, %{{.+}}: i64, %{{.+}}: i64)
+// CHECK-SAME: %{{.+}}: !llvm.ptr {llvm.noalias}, %{{.+}}: !llvm.ptr, %{{.+}}: i64, %{{.+}}: i64)
 func.func @exp_is_a_polynomial(%x: tensor<8xf32>) -> tensor<8xf32> attributes {exec.kernel} {
   // CHECK-NOT: llvm.intr.exp
   // CHECK-NOT: llvm.call

@@ -3,7 +3,8 @@
 // CHECK-LABEL: func @a_remainder_is_masked(
 // CHECK-SAME: %[[X:[a-z0-9]+]]: memref<21xf32>, %[[Y:[a-z0-9]+]]: memref<21xf32>, %{{.+}}: index, %{{.+}}: index)
 // CHECK-SAME: exec.tasks = 1 :
-func.func @a_remainder_is_masked(%x: tensor<3x7xf32>) -> tensor<3x7xf32> attributes {exec.kernel} {
+func.func @a_remainder_is_masked(%x: tensor<3x7xf32> {exec.aligned}) -> tensor<3x7xf32>
+    attributes {exec.kernel} {
   // CHECK: vector.load %[[X]]{{.*}} vector<8xf32>
   // CHECK: vector.store %{{.+}}, %[[Y]]
   // CHECK: vector.maskedload %[[X]]

@@ -2,7 +2,7 @@
 
 // The row of a later id is asked for, and that id is never beyond the last.
 // CHECK-LABEL: func private @lookup(
-// CHECK-SAME:    %[[TABLE:[a-z0-9]+]]: memref<16000xf32>, %[[IDS:[a-z0-9]+]]: memref<32xi32>
+// CHECK-SAME:    %[[TABLE:[a-z0-9]+]]: memref<16000xf32> {llvm.noalias}, %[[IDS:[a-z0-9]+]]: memref<32xi32>
 // CHECK-DAG:     %[[LAST:.+]] = arith.constant 31 : index
 // CHECK:         %[[LATER:.+]] = arith.minui %{{.+}}, %[[LAST]]
 // CHECK:         memref.load %[[IDS]][%[[LATER]]]

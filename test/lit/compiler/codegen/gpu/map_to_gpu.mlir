@@ -32,7 +32,7 @@ func.func @a_short_row_is_reduced_within_a_warp(%x: tensor<64x32xf32>) -> tensor
 // CHECK-LABEL: func @a_long_sum_takes_a_whole_block(
 // CHECK: exec.tasks = 1 :
 // CHECK: gpu.func {{.*}} workgroup(%[[SHARED:[a-z0-9]+]] : memref<8xi32,
-// CHECK: scf.for %{{.+}} = %{{.+}} to %c4096 step %c256
+// CHECK: scf.for %{{.+}} = %{{.+}} to %c4096 step %c2048
 // CHECK-COUNT-5: gpu.shuffle xor
 // CHECK: memref.store %{{.+}}, %[[SHARED]]
 // CHECK: gpu.barrier
