@@ -41,6 +41,40 @@ Value takeScalar(nn::Builder &builder, Type type, ValueRange &words) {
       builder.create<vector::BitCastOp>(VectorType::get(1, type), bits), 0);
 }
 
+/// Gives the scalars of `elements` the values in `words`.
+Elements fromWords(nn::Builder &builder, Elements elements, ValueRange words) {
+  for (Totals &totals : elements)
+    for (Value &scalar : totals)
+      scalar = takeScalar(builder, scalar.getType(), words);
+  return elements;
+}
+
+/// The words of the thread whose number differs in the bit `distance`.
+SmallVector<Value> exchange(nn::Builder &builder, const Elements &elements, int64_t distance) {
+  return llvm::map_to_vector(toWords(builder, elements), [&](Value word) -> Value {
+    return builder.create<gpu::ShuffleOp>(word, distance, kWarpThreads, gpu::ShuffleMode::XOR)
+        .getShuffleResult();
+  });
+}
+
+/// Keeps the first half of `elements` or, where `thread` has the bit `distance`, the second.
+/// Returns the other half.
+Elements giveAwayHalf(nn::Builder &builder, Elements &elements, Value thread, int64_t distance) {
+  Value bit = builder.create<arith::ConstantIndexOp>(distance);
+  Value isSecond = builder.create<arith::CmpIOp>(arith::CmpIPredicate::eq,
+                                                 builder.create<arith::AndIOp>(thread, bit), bit);
+  Elements others(ArrayRef(elements).take_back(elements.size() / 2));
+  elements.truncate(others.size());
+  for (auto [kept, given] : llvm::zip_equal(elements, others)) {
+    for (auto [first, second] : llvm::zip_equal(kept, given)) {
+      Value keeps = builder.create<arith::SelectOp>(isSecond, second, first);
+      second = builder.create<arith::SelectOp>(isSecond, first, second);
+      first = keeps;
+    }
+  }
+  return others;
+}
+
 /// For max pooling, whose totals are the largest value and perhaps its position. A NaN counts as
 /// largest, and of equals the first wins.
 Totals firstLargest(nn::Builder &builder, const Totals &mine, const Totals &other) {
@@ -90,31 +124,26 @@ Totals TeamReducer::combine(nn::Builder &builder, const Totals &mine, const Tota
 
 void TeamReducer::combineWith(nn::Builder &builder, Elements &elements,
                               ValueRange otherWords) const {
-  for (Totals &mine : elements) {
-    Totals other;
-    for (Value scalar : mine)
-      other.push_back(takeScalar(builder, scalar.getType(), otherWords));
+  Elements others = fromWords(builder, elements, otherWords);
+  for (auto [mine, other] : llvm::zip_equal(elements, others))
     mine = combine(builder, mine, other);
-  }
 }
 
-void TeamReducer::reduceAcrossWarps(nn::Builder &builder, Elements &elements, Value thread,
-                                    Value shared) const {
+void TeamReducer::reduceAcrossWarps(nn::Builder &builder, Elements &elements, int64_t columns,
+                                    Value thread, Value shared) const {
   auto index = [&](int64_t value) -> Value {
     return builder.create<arith::ConstantIndexOp>(value);
   };
   Value inWarp = builder.create<arith::RemUIOp>(thread, index(kWarpThreads));
   Value warp = builder.create<arith::DivUIOp>(thread, index(kWarpThreads));
   // Shared memory is [word, warp, column].
-  Value own = builder.create<arith::AddIOp>(
-      builder.create<arith::MulIOp>(warp, index(layout.columns)), inWarp);
+  Value own =
+      builder.create<arith::AddIOp>(builder.create<arith::MulIOp>(warp, index(columns)), inWarp);
   auto slot = [&](int64_t word, int64_t warpsOn) -> Value {
-    return builder.create<arith::AddIOp>(own,
-                                         index((word * kWarpsInBlock + warpsOn) * layout.columns));
+    return builder.create<arith::AddIOp>(own, index((word * kWarpsInBlock + warpsOn) * columns));
   };
   auto isColumn = [&](Value position) -> Value {
-    return builder.create<arith::CmpIOp>(arith::CmpIPredicate::ult, position,
-                                         index(layout.columns));
+    return builder.create<arith::CmpIOp>(arith::CmpIPredicate::ult, position, index(columns));
   };
 
   SmallVector<Value> words = toWords(builder, elements);
@@ -138,10 +167,7 @@ void TeamReducer::reduceAcrossWarps(nn::Builder &builder, Elements &elements, Va
   }
   builder.create<scf::YieldOp>(toWords(builder, elements));
   builder.setInsertionPointAfter(collect);
-  ValueRange collected = collect.getResults();
-  for (Totals &totals : elements)
-    for (Value &scalar : totals)
-      scalar = takeScalar(builder, scalar.getType(), collected);
+  elements = fromWords(builder, elements, collect.getResults());
 }
 
 SmallVector<Value> TeamReducer::reduce(nn::Builder &builder, ValueRange vectors, Value thread,
@@ -157,16 +183,23 @@ SmallVector<Value> TeamReducer::reduce(nn::Builder &builder, ValueRange vectors,
     elements.front() = combine(builder, elements.front(), last);
   }
 
-  int64_t span = std::min(kWarpThreads, layout.team * layout.columns);
+  // While it has several elements, a thread hands half of them to its partner. So each round has
+  // half as much to exchange, and twice as many threads hold different totals.
+  int64_t span = std::min(kWarpThreads, layout.team * layout.columns), holders = layout.columns;
   for (int64_t distance = layout.columns; distance < span; distance *= 2) {
-    SmallVector<Value> words = toWords(builder, elements);
-    for (Value &word : words)
-      word = builder.create<gpu::ShuffleOp>(word, distance, kWarpThreads, gpu::ShuffleMode::XOR)
-                 .getShuffleResult();
-    combineWith(builder, elements, words);
+    Elements sent = elements;
+    if (elements.size() > 1) {
+      sent = giveAwayHalf(builder, elements, thread, distance);
+      holders *= 2;
+    }
+    combineWith(builder, elements, exchange(builder, sent, distance));
   }
   if (warpsInTeam() > 1)
-    reduceAcrossWarps(builder, elements, thread, shared);
+    reduceAcrossWarps(builder, elements, holders, thread, shared);
+  for (int64_t distance = holders / 2; distance >= layout.columns; distance /= 2) {
+    SmallVector<Value> words = exchange(builder, elements, distance);
+    elements.append(fromWords(builder, elements, words));
+  }
 
   if (lanesAreTerms())
     return llvm::to_vector(elements.front());

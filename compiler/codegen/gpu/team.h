@@ -8,6 +8,8 @@ namespace mlc {
 
 /// One scalar for each reduced result of a kernel.
 using Totals = llvm::SmallVector<mlir::Value, 2>;
+/// The totals of each element that a team computes.
+using Elements = llvm::SmallVector<Totals, 4>;
 
 class TeamReducer {
 public:
@@ -24,14 +26,12 @@ public:
                                         mlir::Value thread, mlir::Value shared) const;
 
 private:
-  /// The totals of each element that the team computes.
-  using Elements = llvm::SmallVector<Totals, 4>;
-
   Totals combine(nn::Builder &builder, const Totals &mine, const Totals &other) const;
   /// `otherWords` is what `toWords` gave for another thread's elements.
   void combineWith(nn::Builder &builder, Elements &elements, mlir::ValueRange otherWords) const;
-  void reduceAcrossWarps(nn::Builder &builder, Elements &elements, mlir::Value thread,
-                         mlir::Value shared) const;
+  /// In each warp, the first `columns` threads hold its totals.
+  void reduceAcrossWarps(nn::Builder &builder, Elements &elements, int64_t columns,
+                         mlir::Value thread, mlir::Value shared) const;
   bool lanesAreTerms() const { return layout.loops[layout.vectorLoop].reduces; }
   int64_t warpsInTeam() const { return layout.team * layout.columns / kWarpThreads; }
 
