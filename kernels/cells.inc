@@ -1,7 +1,7 @@
 // One step of an LSTM or a GRU but for its product, forward and backward, for every back end.
 //
 // Include it after kernels/recurrence.h, in a namespace that has `Number`, which holds one unit or
-// several; `sigmoid`, `tanh` and `multiplyAdd` of it; `Lanes`, which reads and writes it; and
+// several; `sigmoid`, `tanh` and `multiplyAdd` of it; `Lanes`, which reads, writes and prefetches it; and
 // MLC_INLINE.
 
 /// The same units in each row of a matrix, and in each part of the row that is `units` long.
@@ -22,10 +22,20 @@ struct Units {
     for (int part = 0; part < Parts; ++part)
       store(parts[part], matrix, row * Parts + part);
   }
+  template <int Parts = 1>
+  MLC_INLINE void prefetch(const float *matrix, int64_t row) const {
+    for (int part = 0; part < Parts; ++part)
+      Lanes::prefetch(matrix + (row * Parts + part) * units + first);
+  }
 
   int64_t first, units;
   Lanes lanes = {};
 };
+
+/// Unlike `?:`, it does not tempt the compiler to compute an operand only once `condition` is known.
+MLC_INLINE Number choose(bool condition, Number onTrue, Number onFalse) {
+  return __builtin_unpredictable(condition) ? onTrue : onFalse;
+}
 
 MLC_INLINE Number sigmoidSlope(Number y) { return multiplyAdd(-y, y, y); }
 /// Of `tanh`, times `scale`.
@@ -85,7 +95,9 @@ struct Gru {
   }
 };
 
-/// It is made from all that the step reads of the sequences, so a GPU can make it well ahead.
+// A step reads the sequences when it is made, and writes them only in `write`. So on a GPU other
+// threads can do both, while it is not running.
+
 template <typename Cell>
 struct ForwardStep {
   ForwardStep() = default;
@@ -94,24 +106,31 @@ struct ForwardStep {
     units.load(gates, call.projected, position);
   }
 
+  MLC_INLINE static void prefetch(const RecurCall &call, int64_t position, Units units) {
+    units.prefetch<Cell::kGates>(call.projected, position);
+  }
+
   /// `sums` include the bias.
-  MLC_INLINE void run(const RecurCall &call, int64_t position, Units units, const Number *sums,
-                      Number *states) {
-    Number next[Cell::kStates], memory[Cell::kMemory];
+  MLC_INLINE void run(const Number *sums, Number *states) {
+    Number next[Cell::kStates];
     for (int state = 0; state < Cell::kStates; ++state)
       next[state] = states[state];
     Cell::advance(gates, sums, next, memory);
     for (int state = 0; state < Cell::kStates; ++state)
-      states[state] = runs ? next[state] : states[state];
-    units.store(states[0], call.outputs, position);
+      states[state] = choose(runs, next[state], states[state]);
+    output = states[0];
+  }
+
+  MLC_INLINE void write(const RecurCall &call, int64_t position, Units units) const {
+    units.store(output, call.outputs, position);
     if (call.saves) {
       units.store(gates, call.gates, position);
       units.store(memory, call.memory, position);
     }
   }
 
-  Number gates[Cell::kGates];
-  uint8_t runs;
+  Number gates[Cell::kGates], memory[Cell::kMemory], output;
+  uint32_t runs;
 };
 
 template <typename Cell>
@@ -123,26 +142,34 @@ struct BackwardStep {
     units.load(memory, call.memory, position);
   }
 
+  MLC_INLINE static void prefetch(const RecurGradCall &call, int64_t position, Units units) {
+    units.prefetch<Cell::kGates>(call.gates, position);
+    units.prefetch<Cell::kMemory>(call.memory, position);
+    units.prefetch(call.outputsGrad, position);
+  }
+
   /// `product` is the later step's `sumsGrad` times the kernel. Adds to `biasGrads`.
-  MLC_INLINE void run(const RecurGradCall &call, int64_t position, Units units, Number product,
-                      Number *grads, Number (&sumsGrad)[Cell::kGates], Number *biasGrads) {
+  MLC_INLINE void run(Number product, Number *grads, Number *biasGrads) {
     grads[0] = grads[0] + outputGrad + product;
     Number earlier[Cell::kStates];
     for (int state = 0; state < Cell::kStates; ++state)
       earlier[state] = grads[state];
     Cell::undo(gates, sumsGrad, earlier, memory);
     for (int state = 0; state < Cell::kStates; ++state)
-      grads[state] = runs ? earlier[state] : grads[state];
+      grads[state] = choose(runs, earlier[state], grads[state]);
     for (int gate = 0; gate < Cell::kGates; ++gate) {
-      gates[gate] = runs ? gates[gate] : Number{};
-      sumsGrad[gate] = runs ? sumsGrad[gate] : Number{};
+      gates[gate] = choose(runs, gates[gate], Number{});
+      sumsGrad[gate] = choose(runs, sumsGrad[gate], Number{});
       biasGrads[gate] += sumsGrad[gate];
     }
+  }
+
+  MLC_INLINE void write(const RecurGradCall &call, int64_t position, Units units) const {
     units.store(gates, call.projectedGrad, position);
     if constexpr (Cell::kHasSumsGrad)
       units.store(sumsGrad, call.sumsGrad, position);
   }
 
-  Number gates[Cell::kGates], memory[Cell::kMemory], outputGrad;
-  uint8_t runs;
+  Number gates[Cell::kGates], memory[Cell::kMemory], outputGrad, sumsGrad[Cell::kGates];
+  uint32_t runs;
 };

@@ -14,6 +14,7 @@ using Number = Floats;
 struct Lanes {
   MLC_INLINE Floats read(const float *from) const { return load(from, count); }
   MLC_INLINE void write(float *to, Floats value) const { store(to, value, count); }
+  MLC_INLINE static void prefetch(const float *from) { __builtin_prefetch(from, 0, 2); }
   int64_t count = kLanes;
 };
 
@@ -56,13 +57,6 @@ MLC_INLINE void forEachVector(Rows rows, int64_t units, auto &&work) {
   }
 }
 
-/// Each row is a stream of its own in each sequence, and those are more than a processor follows.
-template <int Parts>
-MLC_INLINE void prefetch(const float *sequences, int64_t position, Units units) {
-  for (int part = 0; part < Parts; ++part)
-    __builtin_prefetch(sequences + (position * Parts + part) * units.units + units.first, 0, 2);
-}
-
 template <typename Cell, typename Call>
 void beginRows(const Call &call, Rows rows) {
   forEachVector(rows, call.units, [&](Rows row, Vector vector) {
@@ -83,10 +77,11 @@ void runCells(const RecurCall call, Rows rows, int64_t step) {
   forEachVector(rows, call.units, [&](Rows row, Vector vector) {
     int64_t position = call.position(row.first, step), next = call.position(row.first, nextStep);
     Units units = vector.exact;
-    prefetch<Cell::kGates>(call.projected, next, units);
-    prefetch<1>(call.outputs, next, units);
+    // Each row is a stream of its own, and those are more than a processor follows.
+    ForwardStep<Cell>::prefetch(call, next, units);
+    units.prefetch(call.outputs, next);
     if (call.saves)
-      prefetch<Cell::kMemory>(call.memory, next, units);
+      units.prefetch<Cell::kMemory>(call.memory, next);
 
     Floats sums[Cell::kGates], bias[Cell::kGates], states[Cell::kStates];
     vector.whole.load(sums, row.product, 0);
@@ -94,7 +89,9 @@ void runCells(const RecurCall call, Rows rows, int64_t step) {
     for (int gate = 0; gate < Cell::kGates; ++gate)
       sums[gate] += bias[gate];
     vector.rounded.load(states, row.states, 0);
-    ForwardStep<Cell>(call, position, units).run(call, position, units, sums, states);
+    ForwardStep<Cell> cell(call, position, units);
+    cell.run(sums, states);
+    cell.write(call, position, units);
     vector.rounded.store(states, row.states, 0);
   });
 }
@@ -105,20 +102,19 @@ void runCells(const RecurGradCall call, Rows rows, int64_t stepsDone) {
   forEachVector(rows, call.units, [&](Rows row, Vector vector) {
     int64_t position = call.position(row.first, step), next = call.position(row.first, nextStep);
     Units units = vector.exact;
-    prefetch<Cell::kGates>(call.gates, next, units);
-    prefetch<Cell::kMemory>(call.memory, next, units);
-    prefetch<1>(call.outputsGrad, next, units);
+    BackwardStep<Cell>::prefetch(call, next, units);
     if (Cell::kHasSumsGrad)
-      prefetch<Cell::kGates>(call.sumsGrad, next, units);
+      units.prefetch<Cell::kGates>(call.sumsGrad, next);
 
-    Floats sumsGrad[Cell::kGates], biasGrads[Cell::kGates], grads[Cell::kStates];
+    Floats biasGrads[Cell::kGates], grads[Cell::kStates];
     vector.rounded.load(biasGrads, row.biasGrads, 0);
     vector.rounded.load(grads, row.states, 0);
-    BackwardStep<Cell>(call, position, units)
-        .run(call, position, units, vector.whole.load(row.product, 0), grads, sumsGrad, biasGrads);
+    BackwardStep<Cell> cell(call, position, units);
+    cell.run(vector.whole.load(row.product, 0), grads, biasGrads);
+    cell.write(call, position, units);
     vector.rounded.store(grads, row.states, 0);
     vector.rounded.store(biasGrads, row.biasGrads, 0);
-    units.store(sumsGrad, row.sumsGrad, 0);
+    units.store(cell.sumsGrad, row.sumsGrad, 0);
   });
 }
 

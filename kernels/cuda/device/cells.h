@@ -14,6 +14,9 @@ using Float4 = float __attribute__((ext_vector_type(4)));
 struct Lanes {
   MLC_INLINE float read(const float *from) const { return *from; }
   MLC_INLINE void write(float *to, float value) const { *to = value; }
+  MLC_INLINE static void prefetch(const float *from) {
+    asm volatile("prefetch.global.L2 [%0];" : : "l"((const __gpu_global float *)from));
+  }
 };
 
 MLC_INLINE float multiplyAdd(float a, float b, float c) { return __builtin_fmaf(a, b, c); }

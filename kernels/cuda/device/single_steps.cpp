@@ -13,7 +13,7 @@ constexpr int kWarpSums = kWarpRows * kStepUnits;
 
 [[clang::loader_uninitialized]] __gpu_local float gateSums[kMostGates][kBlockCells];
 
-int64_t min(int64_t a, int64_t b) { return a < b ? a : b; }
+uint32_t min(uint32_t a, uint32_t b) { return a < b ? a : b; }
 
 /// Adds up the warp's `sums`. Each round halves what a lane keeps, and lane i ends with part i.
 template <int Count, int Distance = kWarpThreads / 2>
@@ -29,44 +29,49 @@ MLC_INLINE void sumOverLanes(float *sums) {
     sumOverLanes<Count / 2, Distance / 2>(sums);
 }
 
-/// The rows and units of this block, and of this thread's cell.
+/// The rows and units of this block, and of this thread's cell. A thread that has none gets one of
+/// its block's to read.
 struct Place {
-  MLC_INLINE explicit Place(const RecurrentCall &call) {
-    auto across = static_cast<uint32_t>(divideUp(call.units, kStepUnits));
-    auto block = static_cast<uint32_t>(blockIndex());
-    firstRow = int64_t{block / across} * kStepRows;
-    firstUnit = int64_t{block % across} * kStepUnits;
-    row = firstRow + threadInBlock() / kStepUnits;
-    units = {firstUnit + threadInBlock() % kStepUnits, call.units};
-    hasCell = threadInBlock() < kBlockCells && row < call.rows && units.first < call.units;
+  MLC_INLINE explicit Place(const RecurrentCall &call)
+      : lastRow(call.rows - 1), lastUnit(call.units - 1) {
+    uint32_t block = blockIndex(), across = lastUnit / kStepUnits + 1;
+    firstRow = block / across * kStepRows;
+    firstUnit = block % across * kStepUnits;
+    uint32_t down = firstRow + threadInBlock() % kBlockCells / kStepUnits;
+    uint32_t unit = firstUnit + threadInBlock() % kStepUnits;
+    hasCell = threadInBlock() < kBlockCells && down <= lastRow && unit <= lastUnit;
+    row = min(down, lastRow);
+    units = {min(unit, lastUnit), call.units};
   }
 
-  int64_t firstRow, firstUnit, row;
+  uint32_t lastRow, lastUnit, firstRow, firstUnit;
+  int64_t row;
   Units units;
   bool hasCell;
 };
 
 /// Fills `gateSums`. The factors have one part that all gates take, or a part for each. The lanes
-/// of a warp divide the depth.
+/// of a warp divide the depth. Layers that are small enough for it have 32-bit offsets.
 template <int Gates, int Parts>
-MLC_INLINE void multiply(const RecurrentCall &call, const SingleStep &step, const Place &place) {
+MLC_INLINE void multiply(const SingleStep &step, const Place &place) {
   uint32_t warp = threadInBlock() / kWarpThreads, lane = threadInBlock() % kWarpThreads;
   uint32_t gate = warp % kMostGates, rowsAbove = warp / kMostGates * kWarpRows;
   if (gate < Gates) {
-    auto vectorAt = [&](const float *matrix, int64_t row, int64_t term) {
-      return *reinterpret_cast<const Float4 *>(matrix + row * step.pitch + term);
+    uint32_t pitch = step.pitch, gateStart = gate * (place.lastUnit + 1);
+    auto vectorAt = [&](const float *matrix, uint32_t row, uint32_t term) {
+      return *reinterpret_cast<const Float4 *>(matrix + (row * pitch + term));
     };
     float sums[kWarpSums] = {};
 #pragma nounroll
-    for (int64_t term = 4 * int64_t{lane}; term < step.pitch; term += 4 * kWarpThreads) {
+    for (uint32_t term = 4 * lane; term < pitch; term += 4 * kWarpThreads) {
       Float4 weights[kStepUnits];
 #pragma unroll
       for (int unit = 0; unit < kStepUnits; ++unit)
-        weights[unit] = vectorAt(
-            step.matrix, gate * call.units + min(place.firstUnit + unit, call.units - 1), term);
+        weights[unit] =
+            vectorAt(step.matrix, gateStart + min(place.firstUnit + unit, place.lastUnit), term);
 #pragma unroll
       for (int down = 0; down < kWarpRows; ++down) {
-        int64_t row = min(place.firstRow + rowsAbove + down, call.rows - 1);
+        uint32_t row = min(place.firstRow + rowsAbove + down, place.lastRow);
         Float4 factors = vectorAt(step.factors, row * Parts + gate % Parts, term);
 #pragma unroll
         for (int index = 0; index < 4 * kStepUnits; ++index) {
@@ -87,25 +92,25 @@ MLC_INLINE void multiply(const RecurrentCall &call, const SingleStep &step, cons
 template <typename Cell, bool Multiplies>
 MLC_INLINE void runStep(const RecurCall &call, const SingleStep &step) {
   Place place(call);
+  if (!Multiplies && !place.hasCell)
+    return;
   Units units = place.units;
   int64_t position = call.position(place.row, step.index);
-  ForwardStep<Cell> cell;
+  ForwardStep<Cell> cell(call, position, units);
   float sums[Cell::kGates], states[Cell::kStates];
-  if (place.hasCell) {
-    cell = {call, position, units};
-    units.load(sums, call.bias, 0);
-    for (int state = 0; state < Cell::kStates; ++state)
-      states[state] = units.load(call.statesOut[state], place.row);
-  }
+  units.load(sums, call.bias, 0);
+  for (int state = 0; state < Cell::kStates; ++state)
+    states[state] = units.load(call.statesOut[state], place.row);
   if (Multiplies)
-    multiply<Cell::kGates, 1>(call, step, place);
+    multiply<Cell::kGates, 1>(step, place);
   if (!place.hasCell)
     return;
 
   for (int gate = 0; gate < Cell::kGates; ++gate)
     sums[gate] += Multiplies ? gateSums[gate][threadInBlock()]
                              : units.load(step.product, place.row * Cell::kGates + gate);
-  cell.run(call, position, units, sums, states);
+  cell.run(sums, states);
+  cell.write(call, position, units);
   for (int state = 0; state < Cell::kStates; ++state)
     units.store(states[state], call.statesOut[state], place.row);
   Units{units.first, step.pitch}.store(states[0], step.nextFactors, place.row);
@@ -114,19 +119,18 @@ MLC_INLINE void runStep(const RecurCall &call, const SingleStep &step) {
 template <typename Cell, bool Multiplies>
 MLC_INLINE void runStep(const RecurGradCall &call, const SingleStep &step) {
   Place place(call);
+  if (!Multiplies && !place.hasCell)
+    return;
   Units units = place.units;
   bool isLast = step.index == call.steps;
   int64_t position = call.position(place.row, isLast ? 0 : call.steps - 1 - step.index);
-  BackwardStep<Cell> cell;
-  float grads[Cell::kStates], biasGrads[Cell::kGates], sumsGrad[Cell::kGates];
-  if (place.hasCell) {
-    cell = {call, position, units};
-    units.load(biasGrads, call.biasGrads, place.row);
-    for (int state = 0; state < Cell::kStates; ++state)
-      grads[state] = units.load(call.statesOut[state], place.row);
-  }
+  BackwardStep<Cell> cell(call, position, units);
+  float grads[Cell::kStates], biasGrads[Cell::kGates];
+  units.load(biasGrads, call.biasGrads, place.row);
+  for (int state = 0; state < Cell::kStates; ++state)
+    grads[state] = units.load(call.statesOut[state], place.row);
   if (Multiplies)
-    multiply<Cell::kGates, Cell::kGates>(call, step, place);
+    multiply<Cell::kGates, Cell::kGates>(step, place);
   if (!place.hasCell)
     return;
 
@@ -135,11 +139,12 @@ MLC_INLINE void runStep(const RecurGradCall &call, const SingleStep &step) {
     product += gateSums[gate][threadInBlock()];
   if (isLast)
     return units.store(grads[0] + product, call.statesOut[0], place.row);
-  cell.run(call, position, units, product, grads, sumsGrad, biasGrads);
+  cell.run(product, grads, biasGrads);
+  cell.write(call, position, units);
   for (int state = 0; state < Cell::kStates; ++state)
     units.store(grads[state], call.statesOut[state], place.row);
   units.store(biasGrads, call.biasGrads, place.row);
-  Units{units.first, step.pitch}.store(sumsGrad, step.nextFactors, place.row);
+  Units{units.first, step.pitch}.store(cell.sumsGrad, step.nextFactors, place.row);
 }
 
 } // namespace

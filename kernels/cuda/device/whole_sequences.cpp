@@ -9,10 +9,14 @@ namespace {
 
 constexpr int kMostUnits = 128;
 /// Of a thread's share of the kernel. It reads the rest at each step, from the L1 cache.
-constexpr int kMostHeldVectors = 40;
+constexpr int kMostHeldVectors = 38;
+/// A load has one step to arrive, which is enough only from the L2 cache.
+constexpr int kStepsAhead = 6;
 
 [[clang::loader_uninitialized]] __gpu_local Float4 factors[kMostUnits];
 [[clang::loader_uninitialized]] __gpu_local Float4 partialSums[kBlockThreads];
+[[clang::loader_uninitialized]] __gpu_local float
+    stepSlots[2 * kMostUnits * sizeof(BackwardStep<Lstm>) / sizeof(float)];
 
 /// `factors`, [Depth], times a matrix, [Depth, Columns]. A thread has four columns and a slice of
 /// the depth.
@@ -64,35 +68,48 @@ private:
   Float4 held[kHeld];
 };
 
-/// Calls `run(step, position)` for each step, with a `Step` that was read so far ahead that it has
-/// arrived. Only a thread with a unit reads.
-template <typename Step, int Ahead>
-MLC_INLINE void forEachStep(const auto &call, Units units, bool backwards, auto run) {
-  int64_t position = call.position(blockIndex(), backwards ? call.steps - 1 : 0);
-  int64_t stride = call.reverse == backwards ? 1 : -1;
-  auto left = static_cast<int32_t>(call.steps);
-  bool hasUnit = units.first < call.units;
-  Step steps[Ahead];
-#pragma unroll
-  for (int slot = 0; slot < Ahead; ++slot)
-    if (hasUnit && slot < left)
-      steps[slot] = Step(call, position + slot * stride, units);
-  while (true) {
-#pragma unroll
-    for (int slot = 0; slot < Ahead; ++slot) {
-      [[clang::always_inline]] run(steps[slot], position);
-      if (hasUnit && Ahead < left)
-        steps[slot] = Step(call, position + Ahead * stride, units);
-      position += stride;
-      if (--left == 0)
-        return;
-    }
-  }
-}
+/// Alternates the product with `runCell(step)`, which the threads with a unit call. Meanwhile
+/// others, the movers, write the step before to global memory and fetch the coming ones, so that no
+/// step waits for it. Steps pass between them in two slots of shared memory.
+template <typename Step, int Capacity, typename Call>
+MLC_INLINE void runSteps(const Call &call, const auto &product, auto runCell) {
+  static_assert(2 * Capacity * sizeof(Step) <= sizeof stepSlots);
+  uint32_t unit = threadInBlock() % Capacity, role = threadInBlock() / Capacity;
+  Units units{unit, call.units};
+  bool hasUnit = unit < call.units, moves = hasUnit && role == 1;
+  bool prefetches = hasUnit && role + 1 == kBlockThreads / Capacity;
+  int64_t position = call.position(blockIndex(), Call::kIsGrad ? call.steps - 1 : 0);
+  int64_t stride = call.reverse == Call::kIsGrad ? 1 : -1;
+  auto steps = static_cast<int32_t>(call.steps);
+  Step *current = (Step *)stepSlots + unit, *other = current + Capacity;
 
-/// A larger layer's step outlasts a load.
-template <int Capacity>
-constexpr int kStepsAhead = Capacity < kMostUnits ? 2 : 1;
+  Step fetched;
+  if (moves) {
+    *current = Step(call, position, units);
+    fetched = Step(call, steps > 1 ? position + stride : position, units);
+  }
+  product.run();
+#pragma nounroll
+  for (int32_t left = steps; left > 0; --left, position += stride) {
+    if (hasUnit && role == 0) {
+      runCell(*current);
+    } else if (moves) {
+      if (left < steps)
+        other->write(call, position - stride, units);
+      *other = fetched;
+      if (left > 2)
+        fetched = Step(call, position + 2 * stride, units);
+    }
+    if (prefetches && left > kStepsAhead)
+      Step::prefetch(call, position + kStepsAhead * stride, units);
+    product.run();
+    Step *next = other;
+    other = current;
+    current = next;
+  }
+  if (moves)
+    other->write(call, position - stride, units);
+}
 
 template <typename Cell, int Capacity>
 MLC_INLINE void runForward(const RecurCall &call, const Float4 *matrix) {
@@ -110,18 +127,14 @@ MLC_INLINE void runForward(const RecurCall &call, const Float4 *matrix) {
   if (unit < Capacity)
     outputs[unit] = states[0];
 
-  auto run = [&](ForwardStep<Cell> &step, int64_t position) {
-    product.run();
-    if (!hasUnit)
-      return;
+  runSteps<ForwardStep<Cell>, Capacity>(call, product, [&](ForwardStep<Cell> &step) {
     auto four = product.template result<Float4>(unit);
     float sums[Cell::kGates];
     for (int gate = 0; gate < Cell::kGates; ++gate)
       sums[gate] = four[gate] + bias[gate];
-    step.run(call, position, units, sums, states);
+    step.run(sums, states);
     outputs[unit] = states[0];
-  };
-  forEachStep<ForwardStep<Cell>, kStepsAhead<Capacity>>(call, units, false, run);
+  });
   for (int state = 0; hasUnit && state < Cell::kStates; ++state)
     units.store(states[state], call.statesOut[state], blockIndex());
 }
@@ -137,22 +150,14 @@ MLC_INLINE void runBackward(const RecurGradCall &call, const Float4 *matrix) {
     grads[state] = units.load(call.statesIn[state], blockIndex());
   if (unit < Capacity)
     factors[unit] = 0;
-  partialSums[unit] = 0;
-  __gpu_sync_threads();
 
-  auto run = [&](BackwardStep<Cell> &step, int64_t position) {
-    if (hasUnit) {
-      float sumsGrad[Cell::kGates];
-      step.run(call, position, units, product.template result<float>(unit), grads, sumsGrad,
-               biasGrads);
-      Float4 four = {};
-      for (int gate = 0; gate < Cell::kGates; ++gate)
-        four[gate] = sumsGrad[gate];
-      factors[unit] = four;
-    }
-    product.run();
-  };
-  forEachStep<BackwardStep<Cell>, kStepsAhead<Capacity>>(call, units, true, run);
+  runSteps<BackwardStep<Cell>, Capacity>(call, product, [&](BackwardStep<Cell> &step) {
+    step.run(product.template result<float>(unit), grads, biasGrads);
+    Float4 four = {};
+    for (int gate = 0; gate < Cell::kGates; ++gate)
+      four[gate] = step.sumsGrad[gate];
+    factors[unit] = four;
+  });
   if (!hasUnit)
     return;
   grads[0] += product.template result<float>(unit);

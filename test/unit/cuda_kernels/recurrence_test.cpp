@@ -74,7 +74,7 @@ private:
 TEST_P(CudaRecurrence, RunsSmallLayersInOneLaunch) {
   check(1, 1, 1, false);
   check(2, 4, 37, true);
-  check(1, 5, 64, false);
+  check(1, 8, 64, false);
   check(1, 2, 65, false);
   check(1, 3, 128, true);
 }

@@ -168,6 +168,15 @@ void decodeFence(Statement &statement) {
   statement.emit({.run = fence, .mode = statement.takeOne({"cta", "gl", "gpu", "sys"}) > 0});
 }
 
+/// A hint, which changes nothing and never faults.
+void decodePrefetch(Statement &statement) {
+  statement.require(statement.take("global") && statement.take("L2"));
+  Instruction instruction{.run = [](const Instruction *at, Word *, Thread &) { return at + 1; },
+                          .space = Space::Global};
+  statement.address(instruction);
+  statement.emit(instruction);
+}
+
 void decodeConvertAddress(Statement &statement) {
   Space space = takeSpace(statement);
   statement.require(space != Space::Generic && statement.take("u64"));
@@ -183,6 +192,7 @@ void addMemoryOps(Decoders &decoders) {
   decoders["ld"] = decoders["st"] = decodeTransfer;
   decoders["atom"] = decoders["red"] = decodeAtomic;
   decoders["membar"] = decoders["fence"] = decodeFence;
+  decoders["prefetch"] = decodePrefetch;
   decoders["cvta"] = decodeConvertAddress;
 }
 
