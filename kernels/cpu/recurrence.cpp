@@ -30,8 +30,7 @@ public:
     productAt = Cell::kStates * rounded;
     sumsGradAt = productAt + (kIsGrad ? rounded : gates);
     biasGradsAt = sumsGradAt + (kIsGrad ? gates : 0);
-    // An odd number of lines spreads a tile's rows over the cache's sets.
-    rowStride = roundUp(biasGradsAt + (kIsGrad ? gates : 0), kLineFloats) | kLineFloats;
+    rowStride = spreadStride(biasGradsAt + (kIsGrad ? gates : 0));
     threadStride = divideUp(sizes.rows, groups) * rowStride + kGapFloats;
     packedAt = (groups == 1 ? 1 : threads) * threadStride;
   }

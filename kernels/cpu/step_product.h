@@ -22,7 +22,7 @@ public:
   void pack(Matrix right, int64_t part, float *packed) const {
     int64_t first = part * partColumns;
     packStrips(right.from(0, first), depth, std::min(partColumns, columns - first),
-               packed + first * depth);
+               packed + stripsSize(depth, first));
   }
 
   /// The rows of both `left` and `result` are `rowStride` apart. It writes whole vectors.
@@ -30,7 +30,7 @@ public:
            int64_t rowStride) const {
     int64_t first = part * partColumns;
     int64_t count = std::min(partColumns, roundUp(columns - first, kLanes));
-    Strips right{{packed + first * depth, kTileColumns}, depth * kTileColumns};
+    Strips right{{packed + stripsSize(depth, first), kTileColumns}, stripsSize(depth, 1)};
     if (pairsStrips && count == partColumns)
       return withConstant<kFewRows>(rows, [&](auto height) {
         multiplyPair<height>({left, rowStride}, right, result + first);
