@@ -1,5 +1,6 @@
 #include "compiler/fusion/tiles.h"
 
+#include "dialects/exec/ops.h"
 #include "dialects/nn/ops.h"
 
 #include <bit>
@@ -12,8 +13,9 @@ namespace mlc {
 static constexpr int64_t kCoreTile = 1 << 12, kLargestCoreTile = 1 << 15;
 /// What has one value for each row needs these to fill its vectors, and a product to reuse loads.
 static constexpr int64_t kCoreRows = 16;
-/// Operations below which all stages stay in cache anyway, and run on one thread.
-static constexpr int64_t kLeastCoreWork = 1 << 20;
+/// Operations below which one thread is faster: if the data is in its cache, or if a library's
+/// threads have spread it over theirs.
+static constexpr int64_t kLeastCoreWork = 1 << 20, kLeastSpreadWork = 1 << 17;
 
 /// In iterations of one stage: a vector for each thread, and a few.
 static constexpr int64_t kBlockTile = 1 << 10, kLargestBlockTile = 1 << 12;
@@ -71,7 +73,10 @@ bool isWorthStaging(const RowWork &work, Worker worker, const StoragePlan &stora
   int64_t operations = 0;
   for (Operation *root : work.roots)
     operations += iterationsOf(root) * (1 + storage.expressionOf(root).cost);
-  return worker == Worker::Block || operations >= kLeastCoreWork;
+  if (worker == Worker::Block || operations >= kLeastCoreWork)
+    return true;
+  return operations >= kLeastSpreadWork &&
+         !work.roots.front()->getBlock()->getOps<exec::LibraryOp>().empty();
 }
 
 static int64_t rowsInTile(const RowWork &work, Worker worker) {

@@ -1,5 +1,7 @@
 #include "kernels/cpu/rows.h"
 
+#include "kernels/cpu/team.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -14,6 +16,15 @@ public:
 protected:
   bool isInTable(int32_t id) const { return id >= 0 && id < entries; }
 
+  /// Threads take the rows as they do in the kernel that updates them, so each stays in one cache.
+  void forEachPosition(const auto &work) const {
+    constexpr int64_t kLeastSharedElements = 1 << 13;
+    if (count * width >= kLeastSharedElements)
+      return cpu::forEachTask(count, [&](int64_t position, int64_t) { work(position); });
+    for (int64_t position = 0; position < count; ++position)
+      work(position);
+  }
+
   int64_t count, width, entries;
 };
 
@@ -21,7 +32,7 @@ class MergeRows : public RowsPlan {
 public:
   using RowsPlan::RowsPlan;
 
-  int64_t scratchBytes() const override { return int64_t{sizeof(int32_t)} << bits; }
+  int64_t scratchBytes() const override { return (count + slots()) * int64_t{sizeof(int32_t)}; }
 
   void run(void *const *buffers, std::byte *scratch) override {
     const auto *ids = static_cast<const int32_t *>(buffers[0]);
@@ -29,36 +40,43 @@ public:
     auto *uniqueIds = static_cast<int32_t *>(buffers[2]);
     auto *sums = static_cast<float *>(buffers[3]);
 
-    // A hash table of the position at which each id first stood.
-    auto *firsts = reinterpret_cast<int32_t *>(scratch);
-    uint64_t slots = uint64_t{1} << bits;
-    std::fill_n(firsts, slots, -1);
-    auto firstOf = [&](int32_t id) -> int32_t & {
-      uint64_t slot = static_cast<uint64_t>(id) * 0x9E3779B97F4A7C15 >> (64 - bits);
-      while (firsts[slot] >= 0 && ids[firsts[slot]] != id)
-        slot = (slot + 1) & (slots - 1);
-      return firsts[slot];
-    };
-
-    for (int64_t position = 0; position < count; ++position) {
-      const float *row = rows + position * width;
-      if (isInTable(ids[position])) {
-        int32_t &first = firstOf(ids[position]);
-        if (first < 0) {
-          first = static_cast<int32_t>(position);
-          uniqueIds[position] = ids[position];
-          std::copy_n(row, width, sums + position * width);
-          continue;
-        }
-        float *sum = sums + first * width;
-        std::transform(sum, sum + width, row, sum, std::plus());
+    auto *next = reinterpret_cast<int32_t *>(scratch);
+    linkEqualIds(ids, uniqueIds, next, next + count);
+    forEachPosition([&](int64_t position) {
+      float *sum = sums + position * width;
+      if (uniqueIds[position] < 0) {
+        std::fill_n(sum, width, 0);
+        return;
       }
-      uniqueIds[position] = -1;
-      std::fill_n(sums + position * width, width, 0);
-    }
+      std::copy_n(rows + position * width, width, sum);
+      for (int64_t later = next[position]; later >= 0; later = next[later])
+        std::transform(sum, sum + width, rows + later * width, sum, std::plus());
+    });
   }
 
 private:
+  int64_t slots() const { return int64_t{1} << bits; }
+
+  /// Gives each position the `next` that has its id, or -1. `lasts` is room for a hash table of the
+  /// position at which each id last stood.
+  void linkEqualIds(const int32_t *ids, int32_t *uniqueIds, int32_t *next, int32_t *lasts) const {
+    std::fill_n(lasts, slots(), -1);
+    for (int64_t position = 0; position < count; ++position) {
+      int32_t id = ids[position];
+      uniqueIds[position] = next[position] = -1;
+      if (!isInTable(id))
+        continue;
+      uint64_t slot = static_cast<uint64_t>(id) * 0x9E3779B97F4A7C15 >> (64 - bits);
+      while (lasts[slot] >= 0 && ids[lasts[slot]] != id)
+        slot = (slot + 1) & (slots() - 1);
+      if (lasts[slot] < 0)
+        uniqueIds[position] = id;
+      else
+        next[lasts[slot]] = static_cast<int32_t>(position);
+      lasts[slot] = static_cast<int32_t>(position);
+    }
+  }
+
   /// The table stays less than half full.
   int bits = std::bit_width(static_cast<uint64_t>(count)) + 1;
 };
@@ -73,9 +91,10 @@ public:
     const auto *ids = static_cast<const int32_t *>(buffers[0]);
     const auto *rows = static_cast<const float *>(buffers[1]);
     auto *table = static_cast<float *>(buffers[2]);
-    for (int64_t position = 0; position < count; ++position)
+    forEachPosition([&](int64_t position) {
       if (isInTable(ids[position]))
         std::copy_n(rows + position * width, width, table + ids[position] * width);
+    });
   }
 };
 

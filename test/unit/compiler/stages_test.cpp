@@ -77,6 +77,11 @@ Tensors longRowsOfATable(Graph &g) {
   return {tanh(gather(g.input({40, 20}), g.integers({kBatch, 6}, -1, 40)))};
 }
 
+/// Enough rows for threads to share, and more ids than a GPU merges in one launch.
+Tensors manyRepeatedIds(Graph &g) {
+  return {tanh(gather(g.input({90, 8}), g.integers({kBatch, 260}, -1, 90)))};
+}
+
 const Case kCases[] = {layerNormalization("LayerNormalization", {3, 2}, 64, 128),
                        layerNormalization("LayerNormalizationWithAShortTile", {2, 2}, 211, 54),
                        denseLayers("DenseLayers", {32, 29}, {30, 64, 64, 2}),
@@ -84,7 +89,8 @@ const Case kCases[] = {layerNormalization("LayerNormalization", {3, 2}, 64, 128)
                        {"RearrangedRows", rearrangedRows, {211, 209}},
                        {"ColumnStatistics", columnStatistics, {9, 7}},
                        {"RandomRows", randomRows, {}, false},
-                       {"LongRowsOfATable", longRowsOfATable}};
+                       {"LongRowsOfATable", longRowsOfATable},
+                       {"ManyRepeatedIds", manyRepeatedIds}};
 MLC_CASES(Stages, kCases);
 
 } // namespace
