@@ -59,7 +59,8 @@ static void addCpuLibraryPasses(OpPassManager &functions) {
 void buildPlanPipeline(OpPassManager &module, const TargetOptions &options) {
   // A product with a vector is bound by memory. As a kernel it can share its launch, or be a stage.
   constexpr CallLibrariesOptions kGpuCalls{.vectors = false};
-  constexpr CallAttentionOptions kGpuAttention{.maxDepth = 128};
+  // A GPU's attention kernels use no tensor cores, and products are most of a deep head's work.
+  CallAttentionOptions gpuAttention{.maxDepth = options.precision == Precision::Float32 ? 128 : 64};
   bool onGpu = options.target == Target::Cuda;
 
   buildReplicationPipeline(module, options);
@@ -67,7 +68,7 @@ void buildPlanPipeline(OpPassManager &module, const TargetOptions &options) {
   padded.addPass(createPoolMasks());
   padded.addPass(createPadBatch({options.rowsPerReplica()}));
   padded.addPass(createSparsify());
-  padded.addPass(createCallAttention(onGpu ? kGpuAttention : CallAttentionOptions()));
+  padded.addPass(createCallAttention(onGpu ? gpuAttention : CallAttentionOptions()));
   padded.addPass(createExpandDepthwise());
   padded.addPass(createCallLibraries(onGpu ? kGpuCalls : CallLibrariesOptions()));
   if (onGpu)

@@ -29,7 +29,7 @@ MLC_INLINE Float4 findQueryFacts(const AttentionTensors &tensors, int row, int h
   Float4 products = {};
 #pragma unroll 2
   for (int at = 0; at < kChunks * kChunkDepth; at += 16) {
-    int own = at + threadInBlock() % 4 * 4;
+    int own = at + opaque(threadInBlock()) % 4 * 4;
     products += loadQuad(outputs, query, own) * loadQuad(outputGrads, query, own);
   }
   float mean = (products[0] + products[1]) + (products[2] + products[3]);

@@ -141,7 +141,7 @@ MLC_INLINE void addWeighted(Square &sums, const Square &weights, __gpu_local Chu
 MLC_INLINE void storeSums(const Square &sums, Float4 factors, const Steps &steps, int chunk) {
   bool isUpper = (threadInBlock() & 16) != 0;
   int depth = static_cast<int>(steps.depth);
-  int at = chunk * kChunkDepth + threadInBlock() / 2 % kQuads * 4;
+  int at = chunk * kChunkDepth + opaque(threadInBlock()) / 2 % kQuads * 4;
 #pragma unroll
   for (int row = 0; row < 2; ++row) {
     // A choice between references would put the sums into memory.
