@@ -87,8 +87,9 @@ void expectRoutinesMatchScans(const Layer &layer, Batch batch) {
   for (const std::string &cpu : runnableCpus()) {
     SCOPED_TRACE("--cpu " + cpu);
     Compiled program(graph, *graph.module, cpu);
-    for (int threads : {1, 2}) {
-      Arrays outcome = program.run(threads, NAN);
+    Arrays outcomes[] = {program.run(1, NAN), program.run(2, NAN)};
+    EXPECT_TRUE(outcomes[0][0].values == outcomes[1][0].values) << "the last state, on two threads";
+    for (const Arrays &outcome : outcomes) {
       for (auto [index, have, want] : llvm::enumerate(outcome, expected)) {
         Number scale = 1, error = 0;
         for (auto [x, y] : llvm::zip_equal(have.values, want.values)) {

@@ -102,3 +102,14 @@ func.func @a_product_has_no_filters(%x: tensor<2x2xf32>) {
       filters_first(%x, %x) : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
   return
 }
+
+// -----
+
+func.func @lstm_with_one_state(%x: tensor<1x1x4xf32>, %w: tensor<1x4xf32>, %b: tensor<4xf32>,
+                               %m: tensor<1x1xi1>, %h: tensor<1x1xf32>) {
+  // expected-error @+1 {{expects the routine's operands, and its results or their buffers}}
+  %y:2 = exec.library #exec.recur<cell = lstm, pass = forward>(%x, %w, %b, %m, %h)
+      : (tensor<1x1x4xf32>, tensor<1x4xf32>, tensor<4xf32>, tensor<1x1xi1>, tensor<1x1xf32>)
+      -> (tensor<1x1x1xf32>, tensor<1x1xf32>)
+  return
+}
