@@ -13,7 +13,16 @@ using Number = Floats;
 
 struct Lanes {
   MLC_INLINE Floats read(const float *from) const { return load(from, count); }
-  MLC_INLINE void write(float *to, Floats value) const { store(to, value, count); }
+  /// A step has many stores, and AVX2's masked ones take AMD's processors a dozen cycles each.
+  MLC_INLINE void write(float *to, Floats value) const {
+    if (kLanes != 8 || count == kLanes)
+      return store(to, value, count);
+    const auto *from = reinterpret_cast<const float *>(&value);
+#pragma unroll
+    for (int piece = 4; piece > 0; piece /= 2)
+      if (int64_t done = count & -2 * piece; count & piece)
+        std::memcpy(to + done, from + done, piece * sizeof(float));
+  }
   MLC_INLINE static void prefetch(const float *from) { __builtin_prefetch(from, 0, 2); }
   int64_t count = kLanes;
 };
