@@ -63,7 +63,7 @@ bool isInSrunStep() {
 /// The innermost: torchrun and mpirun may themselves have been started by srun.
 std::optional<Launch> findLaunch() {
   if (isSet("RANK") && isSet("WORLD_SIZE"))
-    return Launch{.launcher = "torchrun",
+    return Launch{.launcher = isSet("TORCHELASTIC_RUN_ID") ? "torchrun" : "WORLD_SIZE",
                   .rankVariable = "RANK",
                   .sizeVariable = "WORLD_SIZE",
                   .localSize = variable("LOCAL_WORLD_SIZE"),
@@ -115,10 +115,10 @@ Address findChief(const Launch &launch) {
   else
     chief.host = isSet("MASTER_ADDR") ? variable("MASTER_ADDR") : launch.firstHost;
   if (chief.host.empty())
-    throw InputError(std::format(
-        "the variables of {} do not say which host has rank 0; give every task MLC_CHIEF=HOST or "
-        "HOST:PORT (with mpirun: -x MLC_CHIEF=HOST), or run alone with --cluster none",
-        launch.launcher));
+    throw InputError(
+        std::format("{} does not say which host has rank 0; give every task MLC_CHIEF=HOST or "
+                    "HOST:PORT (with mpirun: -x MLC_CHIEF=HOST), or run alone with --cluster none",
+                    launch.launcher));
   if (chief.port == 0)
     chief.port = isSet("MASTER_PORT") && !launch.holdsMasterPort ? number("MASTER_PORT", 1, 65535)
                                                                  : portOf(launch.job);

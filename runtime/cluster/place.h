@@ -32,7 +32,7 @@ struct Place {
   std::vector<std::string> names; ///< By rank.
   Address chief;
   std::string listenHost; ///< What the chief binds: mostly `chief.host`.
-  std::string launcher;   ///< "TF_CONFIG", "torchrun", "mpirun" or "Slurm".
+  std::string launcher;   ///< Such as "TF_CONFIG" or "Slurm".
   std::string job;        ///< Tells this job from another at the same address.
   std::string token;
 

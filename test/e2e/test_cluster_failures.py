@@ -11,7 +11,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import resumable
-from clusters import ENDLESS, TRAIN, allows_namespaces, tf_config, until, workers
+from clusters import ENDLESS, TRAIN, allows_namespaces, assert_same_logs, tf_config, until, workers
+from PIL import Image
+from small_models import layer, sequential
 
 SAVING = ["--model-dir", "run", "--save-checkpoints-steps", 10]
 SHORT = ["--timeout", 4]
@@ -59,23 +61,59 @@ def test_absent_tasks_are_named(hosts, shared_program):
     assert f"cannot reach the chief, worker 0 ({other['worker'][0]})" in orphan.ends(1).stderr
 
 
-def test_a_task_that_is_alive_but_stuck_is_named(hosts, shared_program, root):
-    stuck = {"LD_PRELOAD": str(root / "build/test/unit/cluster/faults.so"), "FAULT": "hang"}
-    cluster = workers(3)
-    command = [shared_program.path, *TRAIN, *ENDLESS, *SHORT]
-    tasks = [
-        hosts.start(f"task{n}", *command, env=tf_config(cluster, n) | (stuck if n == 2 else {}))
-        for n in range(3)
-    ]
-    for task in tasks[:2]:
+@pytest.fixture
+def start_with_fault(hosts, shared_program, root):
+    """Starts three tasks, of which the last has a fault of test/unit/cluster/faults.c."""
+
+    def start(fault, *flags):
+        cluster = workers(3)
+        broken = {"LD_PRELOAD": str(root / "build/test/unit/cluster/faults.so"), "FAULT": fault}
+        return [
+            hosts.start(
+                f"task{rank}",
+                *[shared_program.path, *TRAIN, *flags],
+                env=tf_config(cluster, rank) | {"UCX_TLS": "tcp"} | extra,
+            )
+            for rank, extra in enumerate([{}, {}, broken])
+        ]
+
+    return start
+
+
+def test_a_task_that_is_alive_but_stuck_is_named(start_with_fault):
+    for task in start_with_fault("hang", *ENDLESS, *SHORT)[:2]:
         assert re.search(r"waited 4 s for .*worker 2 \(", task.ends(1).stderr)
 
 
-def test_a_corrupting_network_is_caught_at_start_up(hosts, shared_program, root):
-    env = {"LD_PRELOAD": str(root / "build/test/unit/cluster/faults.so"), "FAULT": "flip"}
-    for task in hosts.run(shared_program, 2, *TRAIN, status=1, env=env | {"UCX_TLS": "tcp"}):
-        assert "a test sum over the tasks came back wrong" in task.stderr
+def test_a_corrupting_network_is_caught_at_start_up(start_with_fault):
+    for task in start_with_fault("flip"):
+        assert "a test sum over the tasks came back wrong" in task.ends(1).stderr
         assert task.stdout == ""
+
+
+def test_weights_are_not_saved_if_a_task_has_drifted(start_with_fault):
+    for task in start_with_fault("drift", "--save-weights", "w.weights.h5"):
+        assert "the replicas' variables have come to differ" in task.ends(1).stderr
+        assert list(task.folder.iterdir()) == []
+
+
+def test_a_damaged_image_ends_the_job_as_bad_input(hosts, compiled, tmp_path):
+    model = sequential(
+        layer("InputLayer", "image", batch_shape=[None, 4, 4, 3]),
+        layer("Flatten", "flatten"),
+        layer("Dense", "kind", units=2, activation="softmax"),
+    )
+    program = compiled(model, "--batch-size", "4", "--replicas", "2")
+    for number, pixels in enumerate(np.random.default_rng(0).integers(0, 256, (11, 4, 4, 3))):
+        path = tmp_path / "images" / "ab"[number % 2] / f"{number}.png"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(pixels.astype("uint8")).save(path)
+    flags = ["train", "--data", "../images", "--json", "--scale", "1/255", "--epochs", 2]
+    assert_same_logs(hosts.run(program, 2, *flags)[0].logs, hosts.alone(program, *flags).logs)
+
+    path.write_bytes(path.read_bytes()[:50])
+    for task in hosts.run(program, 2, *flags, status=2):
+        assert path.name in task.stderr
 
 
 def test_a_failure_of_one_is_the_status_of_all(hosts, shared_program):

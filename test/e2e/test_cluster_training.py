@@ -81,6 +81,19 @@ def test_uneven_tasks_train_as_one_process_and_repeat(hosts, shared_program, cou
     assert (chief.folder / SAVE[1]).read_bytes() == first
 
 
+def test_large_batches_and_gradients(hosts, compiled, tmp_path):
+    """These are staged in the background, combined by teams, and sent beside the work."""
+    model = sequential(
+        layer("InputLayer", "features", batch_shape=[None, 4096]),
+        *[layer("Dense", f"dense{n}", units=n, activation="tanh") for n in (80, 300, 1)],
+    )
+    flags = ["--loss", "mse", "--optimizer", "sgd", "--batch-size", "64", "--bucket-size", "0"]
+    random = np.random.default_rng(0)
+    np.savez(tmp_path / "rows.npz", x=random.normal(size=(400, 4096)), y=random.random(400))
+    run = [*TRAIN, "--epochs", 2, "--validation-split", 0.25, "--threads", 4]
+    assert_trains_as_alone(hosts, compiled(model, *flags, "--replicas", "4"), 2, *run)
+
+
 def test_each_shuffled_row_is_read_once_an_epoch(hosts, compiled, tmp_path):
     """A step adds 1 / (its rows) to the weight of each of them."""
     model = sequential(

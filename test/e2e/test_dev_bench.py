@@ -189,7 +189,7 @@ def test_two_processes_are_timed_against_one(root, tmp_path):
     process = bench(root, "tabular", *flags, "--output", tmp_path)
     assert process.returncode == 0, process.stderr
     assert "| tabular | mlc | " in process.stdout
-    assert "2 tasks have met" in (tmp_path / "tabular" / "mlc-x2.log").read_text()
+    assert "2 tasks have met" in (tmp_path / "tabular" / "mlc-together.log").read_text()
 
 
 def test_saves_and_restores_are_timed(root, tmp_path):

@@ -8,6 +8,7 @@ add_library(mlc_program STATIC
   interruption.cpp
   main.cpp
   membership.cpp
+  model_setup.cpp
   progress_line.cpp
   spin_limit.cpp)
 target_link_libraries(mlc_program

@@ -1,4 +1,5 @@
 mlc_unit_test(cluster_test SOURCES place_test.cpp tasks_test.cpp LIBRARIES mlc_device)
+mlc_unit_test(cluster_api_test SOURCES api_test.cpp LIBRARIES mlc_api mlc_device)
 
 # For test/e2e/test_cluster_*.py.
 mlc_add_hook(meddler meddler.c)

@@ -32,7 +32,7 @@ constexpr auto kChief = R"({"worker": ["a:1", "b:2"], "chief": ["[::1]:9"], "eva
 constexpr auto kMaster = R"({"worker": ["a:1"], "master": ["m:8"]})";
 
 TEST(TfConfig, TakesEveryDialect) {
-  for (auto [text, expected] :
+  for (const auto &[text, expected] :
        Variables{{"", "alone"},
                  {" {} ", "alone"},
                  {R"({"environment": "cloud", "task": {"type": "master", "index": 0}})", "alone"},
@@ -49,7 +49,7 @@ TEST(TfConfig, TakesEveryDialect) {
 }
 
 TEST(TfConfig, NamesTheFieldThatIsWrong) {
-  for (auto [text, expected] : Variables{
+  for (const auto &[text, expected] : Variables{
            {"{'cluster': 1}", "TF_CONFIG is not JSON"},
            {"[1]", "its value must be an object"},
            {R"({"cluster": 3})", "cluster must be an object with"},

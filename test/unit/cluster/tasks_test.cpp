@@ -1,10 +1,9 @@
 // The tasks of these clusters are threads.
 #include "runtime/cluster/cluster.h"
-#include "runtime/cluster/sockets.h"
 #include "runtime/device/cpu/network.h"
+#include "test/unit/cluster/free_port.h"
 
 #include <gmock/gmock.h>
-#include <netinet/in.h>
 
 #include <cmath>
 #include <future>
@@ -18,18 +17,11 @@ using ::testing::Each;
 using ::testing::ElementsAre;
 using Kind = abi::Collective::Kind;
 
-int freePort() {
-  sockaddr_in address{};
-  socklen_t length = sizeof address;
-  getsockname(listenOn({"127.0.0.1", 0}).get(), reinterpret_cast<sockaddr *>(&address), &length);
-  return ntohs(address.sin_port);
-}
-
 /// Returns what `work` does in each task. They leave together.
 template <typename Work>
 auto inEachTask(int size, Work work) {
   Place place{.names = std::vector<std::string>(size, "task"),
-              .chief = {"127.0.0.1", freePort()},
+              .chief = {"127.0.0.1", testing::freePort()},
               .listenHost = "127.0.0.1"};
   using Result = std::invoke_result_t<Work, Cluster &>;
   std::vector<std::future<Result>> tasks;
