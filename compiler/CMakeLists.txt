@@ -9,6 +9,7 @@ add_library(mlc_compiler STATIC
   codegen/attention_call.cpp
   codegen/cpu/erf.cpp
   codegen/cpu/lower_to_llvm.cpp
+  codegen/cpu/row_prefetcher.cpp
   codegen/cpu/streaming.cpp
   codegen/cpu/target.cpp
   codegen/cpu/tiling.cpp

@@ -1,6 +1,6 @@
 #include "compiler/codegen/cpu/streaming.h"
 
-#include "dialects/exec/ops.h"
+#include "compiler/codegen/cpu/row_prefetcher.h"
 #include "runtime/abi/types.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -8,7 +8,6 @@
 #include "llvm/Support/SaveAndRestore.h"
 
 #include <deque>
-#include <numeric>
 
 using namespace mlir;
 
@@ -18,45 +17,11 @@ namespace {
 /// Half of the smallest first-level cache.
 constexpr int64_t kMaxTotalsBytes = 16 << 10;
 
-/// A tensor of the nest's columns, whose rows are used at an even pace.
-struct Stream {
-  Value tensor;
-  int64_t rows = 0;
-  int64_t lead = 0; ///< How many rows ahead they are asked for.
-};
-
-/// A tile jumps between its rows, which hides from the processor that they follow each other.
-SmallVector<Stream> findStreams(const VectorKernel &kernel, const Tiling &tiling) {
-  constexpr int64_t kCachedElements = 1 << 16, kLeadElements = 1 << 10;
-  const Loop &rows = tiling.loops.back();
-  int64_t columns = tiling.loops[tiling.vectorLoop].extent;
-  // A stage works on a tile that is in cache.
-  if (kernel.op->hasAttr(exec::kTile))
-    return {};
-  llvm::MapVector<Value, Stream> streams;
-  auto add = [&](Value tensor, int64_t underWindow) {
-    int64_t elements = nn::elementCount(nn::shapeOf(tensor));
-    int64_t lead = std::max(rows.tile, kLeadElements / columns);
-    if (elements > kCachedElements)
-      streams[tensor] = {tensor, elements / columns, lead + underWindow};
-  };
-  for (auto [tensor, stride] : llvm::zip_equal(kernel.op->getOperands(), rows.strides))
-    if (stride == columns)
-      add(tensor, 0);
-  kernel.op->walk([&](tensor::ExtractOp extract) {
-    nn::Shape shape = nn::shapeOf(extract.getTensor());
-    // A row that the data selects could be any.
-    if (shape.size() > 2 && shape.back() == columns && kernel.strides.ofAddress(extract) == 1)
-      add(extract.getTensor(), 2 * shape.end()[-2]);
-  });
-  return llvm::to_vector(llvm::make_second_range(streams));
-}
-
 class StreamEmitter {
 public:
   StreamEmitter(nn::Builder &builder, const VectorKernel &kernel, const Tiling &tiling)
       : builder(builder), kernel(kernel), tiling(tiling), columns(tiling.loops[tiling.vectorLoop]),
-        streams(findStreams(kernel, tiling)), starts(tiling.loops.size()) {
+        prefetcher(kernel, tiling), starts(tiling.loops.size()) {
     int64_t bytes = 0;
     for (OpResult result : kernel.op->getResults()) {
       unsigned number = result.getResultNumber();
@@ -185,7 +150,7 @@ private:
     auto emitAt = [&](Value start, int64_t rows) {
       starts.back() = start;
       forEachVector([&](Value place, int64_t active) {
-        prefetch(rows);
+        prefetcher.emit(builder, starts, rows);
         emitTile(place, rows, active);
       });
     };
@@ -196,31 +161,6 @@ private:
       forEach(index(0), index(covered), loop.tile, [&](Value start) { emitAt(start, loop.tile); });
     if (covered < loop.extent)
       emitAt(index(covered), loop.extent - covered);
-  }
-
-  /// Asks for as much of each stream as a tile of so many `rows` uses.
-  void prefetch(int64_t rows) {
-    Value row = index(0);
-    int64_t allRows = 1;
-    for (auto [loop, start] : llvm::zip_equal(tiling.loops, starts)) {
-      if (&loop == &columns)
-        continue;
-      row = make<arith::AddIOp>(make<arith::MulIOp>(row, index(loop.extent)), start);
-      allRows *= loop.extent;
-    }
-    for (const Stream &stream : streams) {
-      int64_t common = std::gcd(stream.rows, allRows);
-      Value reached = make<arith::DivUIOp>(make<arith::MulIOp>(row, index(stream.rows / common)),
-                                           index(allRows / common));
-      Value first = make<arith::AddIOp>(make<arith::MulIOp>(reached, index(columns.extent)),
-                                        starts[tiling.vectorLoop]);
-      int64_t count = std::min(llvm::divideCeilSigned(rows * stream.rows, allRows), 4 * rows);
-      for (int64_t ahead : llvm::seq(stream.lead, stream.lead + count))
-        builder.create<memref::PrefetchOp>(
-            kernel.buffers.at(stream.tensor),
-            make<arith::AddIOp>(first, index(ahead * columns.extent)), /*isWrite=*/false,
-            /*localityHint=*/3, /*isDataCache=*/true);
-    }
   }
 
   void emitTile(Value place, int64_t rows, int64_t active) {
@@ -249,7 +189,7 @@ private:
   const VectorKernel &kernel;
   const Tiling &tiling;
   const Loop &columns;
-  SmallVector<Stream> streams;
+  RowPrefetcher prefetcher;
   SmallVector<unsigned> reduced, mapped;
   SmallVector<Value> totals; ///< For each reduced result, a vector for each of a run.
   /// A run is as many neighbouring vectors as are reduced together.
