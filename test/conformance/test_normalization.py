@@ -40,6 +40,18 @@ def test_normalization_within_rows(compare):
     comparison.gradients()
 
 
+def test_a_bias_before_batch_normalization_learns_from_its_other_users(compare):
+    x = keras.Input((5, 4, 3))
+    stem = layers.DepthwiseConv2D(3, strides=2)(layers.ZeroPadding2D(((0, 2), (1, 1)))(x))
+    branches = [
+        layers.BatchNormalization()(layers.Conv2D(4, 1)(x)),
+        layers.BatchNormalization()(stem),
+        layers.BatchNormalization(axis=1)(stem),
+        layers.BatchNormalization(trainable=False)(stem),
+    ]
+    compare(join(x, branches)).everything()
+
+
 def test_batch_renormalization(compare):
     x = keras.Input((3, 2))
     stem = layers.Dense(4)(x)

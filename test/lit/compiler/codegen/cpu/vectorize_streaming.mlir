@@ -5,6 +5,7 @@
 func.func @the_totals_of_wide_rows_lie_on_the_stack(%x: tensor<256x512xf32>) -> tensor<512xf32>
     attributes {exec.kernel} {
   // CHECK: %[[TOTALS:.+]] = memref.alloca() {{.*}} memref<64xvector<8xf32>>
+  // CHECK-COUNT-4: memref.prefetch %[[X]]
   // CHECK: memref.load %[[TOTALS]]
   // CHECK-COUNT-4: vector.load %[[X]]
   // CHECK: memref.store %{{.+}}, %[[TOTALS]]

@@ -99,3 +99,19 @@ func.func @a_loop_that_stores_loads_several_terms_first(%x: tensor<1024x8xf32>, 
   %t = nn.reduce sum %y over [0] : tensor<1024x8xf32> -> tensor<8xf32>
   return %y, %t : tensor<1024x8xf32>, tensor<8xf32>
 }
+
+// -----
+
+// 300 terms leave the 128 members of a team two each, and some a third.
+// CHECK-LABEL: func @a_term_that_may_not_exist_is_stored_under_a_branch(
+// CHECK: scf.for %{{.+}} = %{{.+}} to %c300 step %c384
+// CHECK-COUNT-3: vector.load
+// CHECK-COUNT-2: vector.store
+// CHECK: scf.if
+// CHECK: vector.store
+func.func @a_term_that_may_not_exist_is_stored_under_a_branch(%x: tensor<300x8xf32>)
+    -> (tensor<300x8xf32>, tensor<8xf32>) {
+  %y = nn.neg %x : tensor<300x8xf32>
+  %t = nn.reduce sum %y over [0] : tensor<300x8xf32> -> tensor<8xf32>
+  return %y, %t : tensor<300x8xf32>, tensor<8xf32>
+}
