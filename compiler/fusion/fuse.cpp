@@ -102,10 +102,11 @@ void fuseBlock(Block &block, const StoragePlan &storage, std::optional<Worker> w
     auto [body, results] = outline(group, needed, storage, worker ? localBytesOf(*worker) : 0);
     if (!body)
       continue;
+    Location location = body.getLoc();
     func::FuncOp kernel = kernels.intern(body);
-    auto launch = builder.create<exec::LaunchOp>(
-        results.front().getLoc(), kernel.getResultTypes(), kernel.getName(),
-        llvm::to_vector(llvm::make_first_range(group.reads)));
+    auto launch =
+        builder.create<exec::LaunchOp>(location, kernel.getResultTypes(), kernel.getName(),
+                                       llvm::to_vector(llvm::make_first_range(group.reads)));
     for (auto [result, replacement] : llvm::zip_equal(results, launch.getResults()))
       replacements.emplace_back(result, replacement);
   }

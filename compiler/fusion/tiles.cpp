@@ -13,6 +13,8 @@ namespace mlc {
 static constexpr int64_t kCoreTile = 1 << 12, kLargestCoreTile = 1 << 15;
 /// What has one value for each row needs these to fill its vectors, and a product to reuse loads.
 static constexpr int64_t kCoreRows = 16;
+/// With fewer, a product gains less from threads than it costs each of them to fetch its weights.
+static constexpr int64_t kLeastProductRows = 128;
 /// Operations below which one thread is faster: if the data is in its cache, or if a library's
 /// threads have spread it over theirs.
 static constexpr int64_t kLeastCoreWork = 1 << 20, kLeastSpreadWork = 1 << 17;
@@ -36,7 +38,7 @@ static int64_t elementsOf(Operation *root) {
   return reduce ? reduce.getInput().getType().getNumElements() : resultElements(root);
 }
 
-static int64_t iterationsOf(Operation *root) {
+int64_t iterationsOf(Operation *root) {
   int64_t iterations = elementsOf(root);
   if (auto einsum = dyn_cast<nn::EinsumOp>(root))
     for (char letter : einsum.getTerms().contracted())
@@ -59,7 +61,8 @@ bool fitsWorker(const RowWork &work, Worker worker) {
     if (worker == Worker::Core) {
       auto reduce = dyn_cast<nn::ReduceOp>(root);
       bool cutsColumns = reduce && llvm::is_contained(reduce.getAxes(), 0);
-      return !work.rows.empty() && !cutsColumns && elementsOf(root) / rows <= kLargestCoreTile;
+      return !work.rows.empty() && !cutsColumns && elementsOf(root) / rows <= kLargestCoreTile &&
+             (!isa<nn::EinsumOp>(root) || work.rows.front() >= kLeastProductRows);
     }
     // No more than a block ever works on one result, so that much costs no parallelism.
     if (results == 1 || work.rows.empty())

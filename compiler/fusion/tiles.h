@@ -15,6 +15,8 @@ struct RowWork {
   nn::ShapeRef rows;
 };
 
+/// Of the loops that compute a root.
+int64_t iterationsOf(mlir::Operation *root);
 /// Whether a single row is little enough for one worker.
 bool fitsWorker(const RowWork &work, Worker worker);
 /// Whether one kernel would be faster than one for each stage.
