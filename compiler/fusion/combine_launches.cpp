@@ -42,7 +42,10 @@ public:
     if (!kernel)
       kernel = createKernel(parts, builder.getFunctionType(ValueRange(operands).getTypes(),
                                                            ValueRange(results).getTypes()));
-    auto launch = builder.create<exec::LaunchOp>(parts.front()->getLoc(), kernel.getResultTypes(),
+    // A profile counts the launch towards one layer.
+    exec::LaunchOp longest =
+        std::ranges::max(parts, {}, [&](exec::LaunchOp part) { return stageCount(part); });
+    auto launch = builder.create<exec::LaunchOp>(longest.getLoc(), kernel.getResultTypes(),
                                                  kernel.getName(), operands);
     ValueRange replacements = launch.getResults();
     for (exec::LaunchOp part : parts) {
@@ -53,6 +56,11 @@ public:
   }
 
 private:
+  int64_t stageCount(exec::LaunchOp launch) const {
+    auto kernel = symbols.lookup<func::FuncOp>(launch.getKernel());
+    return std::max<int64_t>(1, llvm::range_size(kernel.getOps<exec::StageOp>()));
+  }
+
   func::FuncOp createKernel(ArrayRef<exec::LaunchOp> parts, FunctionType type) {
     OpBuilder builder(type.getContext());
     auto kernel = builder.create<func::FuncOp>(
@@ -82,7 +90,7 @@ private:
         ofResults.push_back(inPart(callee.getResultAttr(result.getResultNumber(), exec::kAligned)));
       }
       // Each stage counts as a part of its own.
-      number += std::max<int64_t>(1, llvm::range_size(callee.getOps<exec::StageOp>()));
+      number += stageCount(part);
     }
     builder.create<func::ReturnOp>(kernel.getLoc(), results);
     kernel.setAllArgAttrs(ofArguments);

@@ -119,7 +119,10 @@ Outlined outlineStages(const Group &group, const DenseSet<Value> &needed,
   SmallVector<Value> inputs = inputsOf(group);
   func::FuncOp kernel = declareKernel(inputs, results);
   // A profile counts the kernel towards one layer.
-  kernel->setLoc((*std::ranges::max_element(group.ops, {}, iterationsOf))->getLoc());
+  auto weight = [](Operation *root) {
+    return std::pair(iterationsOf(root), isa<nn::EinsumOp>(root));
+  };
+  kernel->setLoc(std::ranges::max(group.ops, {}, weight)->getLoc());
   auto builder = OpBuilder::atBlockEnd(kernel.addEntryBlock());
   kernel->setAttr(exec::kTile, builder.getDenseI64ArrayAttr(group.tile));
   IRMapping mapping;
