@@ -4,6 +4,7 @@
 // step.
 #include "kernels/cpu/recurrence.h"
 
+#include "kernels/cpu/products/product.h"
 #include "kernels/cpu/recurrent_rows.h"
 #include "kernels/cpu/step_product.h"
 #include "kernels/cpu/team.h"
@@ -84,14 +85,20 @@ private:
   }
 
   void multiply(const float *packed, Rows rows) const {
-    auto runPart = [&](int64_t part, int64_t) {
-      product.run(rows.count, kIsGrad ? rows.sumsGrad : rows.states, packed, part, rows.product,
+    auto runPart = [&](int64_t part, Rows own) {
+      product.run(own.count, kIsGrad ? own.sumsGrad : own.states, packed, part, own.product,
                   rowStride);
     };
-    if (dividesKernel())
-      return forEachTask(product.parts(), runPart);
-    for (int64_t part = 0, parts = product.parts(); part < parts; ++part)
-      runPart(part, 0);
+    int64_t parts = product.parts();
+    if (dividesKernel()) {
+      int64_t shares = std::min(piecesToBalance(parts), divideUp(rows.count, kTileRows));
+      return forEachTask(parts * shares, [&](int64_t task, int64_t) {
+        Share own(task % shares, shares, rows.count, kTileRows);
+        runPart(task / shares, rows.part(own.begin, own.size()));
+      });
+    }
+    for (int64_t part = 0; part < parts; ++part)
+      runPart(part, rows);
   }
 
   abi::Recurrence sizes;

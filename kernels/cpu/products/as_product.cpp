@@ -19,36 +19,55 @@ Product::Strides byColumns(int64_t rows) { return {0, 1, rows}; }
 /// a stride or padding would put into the output's gradient.
 class InputGradientPlan : public Plan {
 public:
-  /// `product` is for the whole batch, which is taken a few images at a time, to stay in cache.
+  /// `product` is for the whole output, which is taken in bands that stay in cache: a few images,
+  /// or else a few planes, lines or pixels of one.
   InputGradientPlan(const LibraryCall &call, Product product)
-      : patches(call), images(call.shapes[0][0]), imagesAtOnce(images),
-        inputSize(abi::elementCount(call.shapes[0]) / images),
-        outputSize(abi::elementCount(call.shapes[2]) / images) {
+      : patches(call), whole(patches.wholeOutput(call.shapes[0][0])), pixels(product.rows),
+        filters(product.depth), slicePixels(pixels / whole[0].end) {
     constexpr int64_t kMostPatchFloats = 1 << 20;
-    int64_t pixels = product.rows / images;
-    while (imagesAtOnce > 1 && (images % imagesAtOnce != 0 ||
-                                imagesAtOnce * pixels * product.columns > kMostPatchFloats))
-      --imagesAtOnce;
-    product.rows = imagesAtOnce * pixels;
-    patchBytes = abi::aligned(product.rows * product.columns * int64_t{sizeof(float)});
-    multiply = planProduct(std::move(product));
+    int64_t mostPixels = std::max<int64_t>(kMostPatchFloats / product.columns, 1);
+    while (slicePixels > mostPixels)
+      slicePixels /= whole[++cutAxis].end;
+    int64_t slices = whole[cutAxis].end;
+    bandSlices = divideUp(slices, divideUp(slices, mostPixels / slicePixels));
+    patchBytes = abi::aligned(bandSlices * slicePixels * product.columns * int64_t{sizeof(float)});
+    product.rows = bandSlices * slicePixels;
+    multiply = planProduct(product);
+    product.rows = ((slices - 1) % bandSlices + 1) * slicePixels;
+    multiplyLast = planProduct(product);
   }
 
-  int64_t scratchBytes() const override { return patchBytes + multiply->scratchBytes(); }
+  int64_t scratchBytes() const override {
+    return patchBytes + std::max(multiply->scratchBytes(), multiplyLast->scratchBytes());
+  }
 
   void run(void *const *buffers, std::byte *scratch) override {
-    for (int64_t image = 0; image < images; image += imagesAtOnce) {
-      void *inner[] = {static_cast<float *>(buffers[0]) + image * outputSize, buffers[1], scratch};
-      multiply->run(inner, scratch + patchBytes);
-      patches.sumInto(static_cast<float *>(buffers[2]) + image * inputSize, imagesAtOnce,
-                      reinterpret_cast<float *>(scratch));
+    for (int64_t pixel = 0; pixel < pixels;) {
+      Patches::Box band = bandFrom(pixel);
+      bool isLast = band[cutAxis].end == whole[cutAxis].end;
+      void *inner[] = {static_cast<float *>(buffers[0]) + pixel * filters, buffers[1], scratch};
+      (isLast ? multiplyLast : multiply)->run(inner, scratch + patchBytes);
+      patches.sumInto(static_cast<float *>(buffers[2]), band, reinterpret_cast<float *>(scratch));
+      pixel += band[cutAxis].size() * slicePixels;
     }
   }
 
 private:
+  Patches::Box bandFrom(int64_t pixel) const {
+    Patches::Box band = whole;
+    int64_t rest = pixel / slicePixels;
+    for (int axis = cutAxis; axis >= 0; rest /= whole[axis--].end) {
+      int64_t begin = rest % whole[axis].end;
+      band[axis] = {begin, std::min(begin + (axis == cutAxis ? bandSlices : 1), whole[axis].end)};
+    }
+    return band;
+  }
+
   Patches patches;
-  int64_t images, imagesAtOnce, inputSize, outputSize, patchBytes;
-  std::unique_ptr<Plan> multiply;
+  Patches::Box whole;
+  int cutAxis = 0; ///< A *slice* is one step along it.
+  int64_t pixels, filters, slicePixels, bandSlices, patchBytes;
+  std::unique_ptr<Plan> multiply, multiplyLast; ///< The last band along the axis may be shorter.
 };
 
 /// With a stride of one, the input's gradient is a convolution too: of the output's, with the

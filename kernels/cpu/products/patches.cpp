@@ -1,5 +1,6 @@
 #include "kernels/cpu/products/patches.h"
 
+#include "kernels/cpu/products/product.h"
 #include "kernels/cpu/team.h"
 
 #include <algorithm>
@@ -82,31 +83,61 @@ Matrix Patches::gather(const float *input, int64_t firstRow, int64_t rows, int64
   return {to, stride};
 }
 
-void Patches::sumInto(float *input, int64_t images, const float *matrix) const {
-  int64_t columns = std::ssize(runs) * runLength;
-  // Where the output is when a run reads `position`, or -1 if it never does.
+Patches::Box Patches::inputUnder(const Box &band) const {
+  Box box = band;
+  for (int axis = 0; axis < 3; ++axis) {
+    auto [length, outputs, stride] = axes[axis];
+    int64_t begin = band[axis + 1].begin * stride + runs.front().start[axis];
+    int64_t last = (band[axis + 1].end - 1) * stride + runs.back().start[axis];
+    box[axis + 1] = {std::clamp<int64_t>(begin, 0, length),
+                     std::clamp<int64_t>(last + (axis == 2 ? runLength : 1), 0, length)};
+  }
+  return box;
+}
+
+void Patches::addRun(const Run &run, Range pixels, const float *matrix, Range own,
+                     float *line) const {
+  int64_t length = runLength, columns = std::ssize(runs) * length, stride = axes[2].stride;
+  int64_t x = std::max(pixels.begin, (own.begin - run.start[2] - length) / stride);
+  for (int64_t start = x * stride + run.start[2]; x < pixels.end && start < own.end;
+       ++x, start += stride) {
+    int64_t end = std::min(start + length, own.end);
+    const float *from = matrix + (x - pixels.begin) * columns + run.column;
+    for (int64_t at = std::max(start, own.begin); at < end; at += kLanes)
+      store(line + at, load(line + at, end - at) + load(from + at - start, end - at), end - at);
+  }
+}
+
+void Patches::sumInto(float *input, const Box &band, const float *matrix) const {
+  constexpr int64_t kLeastPieceFloats = 512;
+  bool clears = band[1].begin == 0 && band[2].begin == 0 && band[3].begin == 0;
+  Box box = clears ? Box{{band[0], {0, axes[0].input}, {0, axes[1].input}, {0, axes[2].input}}}
+                   : inputUnder(band);
+  // Where in the band a run reads `position`, or -1 if it never does.
   auto outputAt = [&](int axis, const Run &run, int64_t position) {
     auto [output, rest] = std::div(position - run.start[axis], axes[axis].stride);
-    return rest == 0 && output >= 0 && output < axes[axis].output ? output : -1;
+    auto [begin, end] = band[axis + 1];
+    return rest == 0 && output >= begin && output < end ? output - begin : -1;
   };
-  forEachTask(images * axes[0].input * axes[1].input, [&](int64_t inputLine, int64_t) {
-    auto [planes, lines, line] = axes;
-    int64_t image = inputLine / lines.input / planes.input;
-    float *to = input + inputLine * line.input;
-    std::fill_n(to, line.input, 0);
+  int64_t lines = box[0].size() * box[1].size() * box[2].size();
+  int64_t pieces =
+      std::clamp<int64_t>(box[3].size() / kLeastPieceFloats, 1, piecesToBalance(lines));
+  forEachTask(lines * pieces, [&](int64_t task, int64_t) {
+    auto [plane, lineInBox] = std::div(task / pieces, box[2].size());
+    auto [image, planeInBox] = std::div(plane, box[1].size());
+    int64_t inputZ = box[1].begin + planeInBox, inputY = box[2].begin + lineInBox;
+    int64_t inputLine = ((box[0].begin + image) * axes[0].input + inputZ) * axes[1].input + inputY;
+    float *line = input + inputLine * axes[2].input;
+    Share piece(task % pieces, pieces, box[3].size(), kLineFloats);
+    Range own{box[3].begin + piece.begin, box[3].begin + piece.end};
+    if (clears)
+      std::fill_n(line + own.begin, own.size(), 0);
     for (const Run &run : runs) {
-      int64_t z = outputAt(0, run, inputLine / lines.input % planes.input);
-      int64_t y = outputAt(1, run, inputLine % lines.input);
+      int64_t z = outputAt(0, run, inputZ), y = outputAt(1, run, inputY);
       if (z < 0 || y < 0)
         continue;
-      int64_t row = ((image * planes.output + z) * lines.output + y) * line.output;
-      for (int64_t x = 0; x < line.output; ++x) {
-        int64_t start = x * line.stride + run.start[2];
-        int64_t end = std::min(start + runLength, line.input);
-        const float *from = matrix + (row + x) * columns + run.column;
-        for (int64_t at = std::max<int64_t>(start, 0); at < end; at += kLanes)
-          store(to + at, load(to + at, end - at) + load(from + at - start, end - at), end - at);
-      }
+      int64_t row = ((image * band[1].size() + z) * band[2].size() + y) * band[3].size();
+      addRun(run, band[3], matrix + row * std::ssize(runs) * runLength, own, line);
     }
   });
 }

@@ -27,7 +27,7 @@ bool suitsWinograd(const LibraryCall &call) {
 
 namespace {
 
-constexpr int64_t kBlockFilters = 64, kBlockTiles = 3 * kTileRows;
+constexpr int64_t kBlockFilters = 64, kBlockTiles = 3 * kTileRows, kSteps = 32;
 
 /// A bit for each of a tile's outputs whose window holds only zeros. Their sums must be exactly
 /// zero, or the rounding of their neighbours would decide what a ReLU's gradient is.
@@ -71,35 +71,54 @@ public:
     filterStride = spreadStride(channels * blockFilters);
     inputStride = spreadStride(kBlockTiles * channels);
     productStride = spreadStride(kBlockTiles * blockFilters);
+    // A block that is small, or that only two threads use, is transformed sooner than passed round.
+    sharesFilters = 2 * filterBlocks < threads && channels > kBlockFilters;
+    sharedRoom = sharesFilters ? filterBlocks * kPoints * filterStride : 0;
+    ownFiltersRoom = sharesFilters ? 0 : kPoints * filterStride;
     threadRoom =
-        kPoints * (filterStride + inputStride + productStride) + roundUp(filters, kLineFloats);
+        ownFiltersRoom + kPoints * (inputStride + productStride) + roundUp(filters, kLineFloats);
   }
 
-  int64_t scratchBytes() const override { return threads * threadRoom * int64_t{sizeof(float)}; }
+  int64_t scratchBytes() const override {
+    return (sharedRoom + threads * threadRoom) * int64_t{sizeof(float)};
+  }
 
   void run(void *const *buffers, std::byte *scratch) override {
+    const auto *filter = static_cast<const float *>(buffers[1]);
+    auto *memory = reinterpret_cast<float *>(scratch);
+    auto filtersOf = [&](int64_t block) {
+      return Share(block, filterBlocks, filters, kTileColumns);
+    };
+    if (int64_t pieces = divideUp(channels, kSteps); sharesFilters)
+      forEachTask(filterBlocks * pieces, [&](int64_t task, int64_t) {
+        transformFilter(filter, filtersOf(task / pieces),
+                        Share(task % pieces, pieces, channels, kSteps),
+                        memory + task / pieces * kPoints * filterStride);
+      });
     std::ranges::fill(heldFilterBlocks, -1);
     tasks.run(filterBlocks * tileBlocks, [&](int64_t task, int64_t thread) {
-      float *room = reinterpret_cast<float *>(scratch) + thread * threadRoom;
-      Share own(task / tileBlocks, filterBlocks, filters, kTileColumns);
-      if (heldFilterBlocks[thread] != task / tileBlocks) {
-        heldFilterBlocks[thread] = task / tileBlocks;
-        transformFilter(static_cast<const float *>(buffers[1]), own, room);
+      int64_t block = task / tileBlocks;
+      float *room = memory + sharedRoom + thread * threadRoom;
+      float *transformed = sharesFilters ? memory + block * kPoints * filterStride : room;
+      if (!sharesFilters && heldFilterBlocks[thread] != block) {
+        heldFilterBlocks[thread] = block;
+        transformFilter(filter, filtersOf(block), Share(0, 1, channels), transformed);
       }
       Share ownTiles(task % tileBlocks, tileBlocks, tiles, kTileRows);
-      convolve(buffers, own, ownTiles.begin, ownTiles.size(), room);
+      convolve(buffers, transformed, filtersOf(block), ownTiles.begin, ownTiles.size(),
+               room + ownFiltersRoom);
     });
   }
 
 private:
-  /// Each point gets the strips of a matrix [channels, own filters].
-  void transformFilter(const float *filter, Share own, float *to) const {
-    constexpr int64_t kSteps = 32, kTapCount = kTaps * kTaps;
+  /// Each point gets the strips of a matrix [channels, own filters]. This writes `rows` of them.
+  void transformFilter(const float *filter, Share own, Share rows, float *to) const {
+    constexpr int64_t kTapCount = kTaps * kTaps;
     alignas(Floats) float taps[kTapCount][kSteps * kTileColumns + kLineFloats];
     for (int64_t column = 0; column < own.size(); column += kTileColumns) {
       int64_t width = std::min(kTileColumns, own.size() - column);
-      for (int64_t first = 0; first < channels; first += kSteps) {
-        int64_t steps = std::min(kSteps, channels - first);
+      for (int64_t first = rows.begin; first < rows.end; first += kSteps) {
+        int64_t steps = std::min(kSteps, rows.end - first);
         for (int64_t tap = 0; tap < kTapCount; ++tap) {
           const float *data = filter + tap * channels * filters;
           Matrix matrix = isGradient ? Matrix{data, 1, channels} : Matrix{data, filters};
@@ -117,9 +136,9 @@ private:
     }
   }
 
-  /// `room` begins with the transformed filters.
-  void convolve(void *const *buffers, Share own, int64_t firstTile, int64_t count, float *room) {
-    float *inputs = room + kPoints * filterStride, *products = inputs + kPoints * inputStride;
+  void convolve(void *const *buffers, const float *transformed, Share own, int64_t firstTile,
+                int64_t count, float *room) {
+    float *inputs = room, *products = inputs + kPoints * inputStride;
     Images from(buffers[0], source, zeros.data(), pads[0], pads[1]);
     Images to(resultOf(epilogue, buffers), result, products + kPoints * productStride);
     uint16_t blank[kBlockTiles];
@@ -140,7 +159,7 @@ private:
     for (int64_t point = 0; point < kPoints; ++point)
       multiplyBlock(count, own.size(), channels,
                     Panels::of({inputs + point * inputStride, channels}),
-                    {{room + point * filterStride, kTileColumns}, channels * kTileColumns},
+                    {{transformed + point * filterStride, kTileColumns}, channels * kTileColumns},
                     {products + point * productStride, blockFilters}, lookahead);
     for (int64_t tile = 0; tile < count; ++tile, writing.advance()) {
       Pixels<kOutputs> pixels;
@@ -163,16 +182,17 @@ private:
     }
   }
 
-  bool isGradient;
+  bool isGradient, sharesFilters;
   LibraryCall::Epilogue epilogue;
   abi::Shape source, result, pads;
   int64_t channels, filters, tiles;
   std::vector<float> zeros;
   BalancedTasks tasks;
-  /// Whose transform each thread has in its room.
+  /// Whose transform each thread has, unless they share all.
   std::vector<int64_t> heldFilterBlocks = std::vector<int64_t>(teamSize());
   int64_t threads = teamSize(), blockFilters, filterBlocks, tileBlocks;
-  int64_t filterStride, inputStride, productStride, threadRoom; ///< In floats.
+  int64_t filterStride, inputStride, productStride; ///< In floats.
+  int64_t sharedRoom, ownFiltersRoom, threadRoom;   ///< In floats.
 };
 
 } // namespace

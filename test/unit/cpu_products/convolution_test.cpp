@@ -1,4 +1,6 @@
+#include "kernels/cpu/library.h"
 #include "runtime/abi/onednn_calls.h"
+#include "runtime/device/cpu/threads.h"
 #include "test/unit/cpu_products/trial.h"
 
 #include <algorithm>
@@ -41,6 +43,12 @@ void checkEveryPass(std::initializer_list<Layer> layers, double tolerance = kTol
       EXPECT_TRUE(isRightInEachBuild(layer.call(kind), tolerance));
 }
 
+int64_t scratchBytes(const LibraryCall &call, int threads) {
+  cpu::ThreadLimit limit(threads);
+  std::unique_ptr<abi::Library> library(mlc_create_cpu_library(nullptr));
+  return library->plan(call)->scratchBytes();
+}
+
 TEST(CpuConvolution, TakesOneToThreeAxes) {
   checkEveryPass({{{3, 17, 5}, {4}, 7, 1, 3, 0},
                   {{2, 9, 7, 3}, {3, 2}, 5, 1, 1},
@@ -81,6 +89,53 @@ TEST(CpuConvolution, LeavesGroupsAndLargeLayersOfFewFiltersToOneDnn) {
   }
 }
 
+TEST(CpuConvolution, LeavesThinLayersToOneDnnButForTheirFiltersGradient) {
+  for (Layer layer : {Layer{{4, 30, 30, 12}, {3, 3}, 12}, {{2, 20, 20, 16}, {5, 5}, 16, 1, 2}}) {
+    EXPECT_FALSE(abi::needsOneDnn(layer.call(ConvFilterGrad)));
+    for (LibraryCall call : {layer.call(Conv, BiasRelu), layer.call(ConvInputGrad)}) {
+      EXPECT_TRUE(abi::needsOneDnn(call));
+      EXPECT_TRUE(isRightInEachBuild(call, 2 * kTolerance));
+    }
+  }
+  for (Layer layer : {Layer{{64, 32, 32, 3}, {3, 3}, 16},
+                      {{64, 32, 32, 16}, {3, 3}, 16},
+                      {{64, 32, 32, 12}, {3, 3}, 12, 2},
+                      {{64, 32, 32, 32}, {1, 1}, 16}})
+    EXPECT_FALSE(abi::needsOneDnn(layer.call(Conv)));
+}
+
+// The bands are of images, planes, lines and pixels, mostly with a shorter last one.
+TEST(CpuConvolution, SumsTheInputsGradientInBands) {
+  for (Layer layer : {Layer{{7, 40, 40, 3}, {7, 7}, 9, 1, 3},
+                      {{2, 19, 20, 21, 2}, {5, 5, 5}, 9, 1, 2},
+                      {{1, 3, 101, 100, 3}, {2, 7, 7}, 9, 1, 1, 0},
+                      {{2, 201, 190, 3}, {7, 7}, 9, 2, 3, 2},
+                      {{2, 9001, 5}, {31}, 9, 1, 40, 20, 2},
+                      {{1, 30001, 3}, {51}, 9, 2, 25}}) {
+    Trial trial(layer.call(ConvInputGrad));
+    Floats result = trial.run(7);
+    EXPECT_TRUE(trial.isRight(result, kTolerance));
+    EXPECT_TRUE(trial.run(1) == result);
+  }
+}
+
+// Ones give each number the count of its terms, so this checks all, even where bands meet.
+TEST(CpuConvolution, AddsEachWindowOnceWhereBandsAndThreadsMeet) {
+  constexpr int64_t kTaps = 51, kChannels = 3, kFilters = 9;
+  for (int64_t length : {1001, 20001}) {
+    Trial trial(Layer{{1, length, kChannels}, {kTaps}, kFilters, 1, kTaps - 1}.call(ConvInputGrad));
+    std::ranges::fill(trial.first, 1);
+    std::ranges::fill(trial.second, 1);
+    EXPECT_EQ(std::ranges::count(trial.run(7), kTaps * kFilters), length * kChannels);
+  }
+}
+
+TEST(CpuConvolution, BoundsItsScratchMemory) {
+  Layer volume{{1, 128, 128, 128, 8}, {3, 3, 3}, 16, 1, 1}, sound{{1, 1 << 22, 8}, {9}, 16};
+  for (const Layer &layer : {volume, sound})
+    EXPECT_LT(scratchBytes(layer.call(ConvInputGrad), 2), 6 << 20);
+}
+
 TEST(CpuConvolution, IsRightAtTheWorkloadsSizes) {
   checkEveryPass({{{64, 32, 32, 3}, {3, 3}, 16, 1, 1},
                   {{64, 32, 32, 16}, {3, 3}, 32, 2, 0, 1},
@@ -106,6 +161,12 @@ TEST(CpuWinograd, IsRightAtTheWorkloadsSizes) {
                   {{2, 28, 28, 128}, {3, 3}, 128, 1, 1},
                   {{2, 7, 7, 512}, {3, 3}, 512, 1, 1}},
                  kWinogradTolerance);
+}
+
+TEST(CpuWinograd, SharesItsFiltersAmongManyThreads) {
+  checkEveryPass({{{2, 8, 8, 80}, {3, 3}, 144, 1, 1}}, kWinogradTolerance);
+  // One transform takes 38 MB, and a thread's tiles 1.5 MB.
+  EXPECT_LT(scratchBytes(Layer{{8, 7, 7, 512}, {3, 3}, 512, 1, 1}.call(Conv), 64), 140'000'000);
 }
 
 // The tolerance of a sum without terms is zero.
