@@ -47,9 +47,7 @@ struct Image {
 inline constexpr const char *kImageSymbol = "mlc_image";
 inline constexpr const char *kCpuBackendSymbol = "mlc_cpu_backend";
 inline constexpr const char *kCudaBackendSymbol = "mlc_cuda_backend";
-/// The second serves only `MergeRows` and `PutRows`, and needs no oneDNN.
 inline constexpr const char *kCpuLibrarySymbol = "mlc_create_cpu_library";
-inline constexpr const char *kRowLibrarySymbol = "mlc_create_row_library";
 inline constexpr const char *kCudaLibrarySymbol = "mlc_create_cuda_library";
 
 } // namespace mlc::abi
