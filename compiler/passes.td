@@ -187,7 +187,8 @@ def CallLibraries : FunctionPass<"call-libraries"> {
   let description = [{
     Expects static shapes. An einsum becomes a strided, batched matrix product, with transposes
     only where its axes cannot be read as one. Small einsums are left to become kernels, because
-    calling a library would cost more than they do.
+    calling a library would cost more than they do. So are the convolutions that
+    `--expand-depthwise` prepared, because they fuse.
   }];
   let options = [Option<"minProducts", "min-products", "int64_t", "1 << 19",
                         "The fewest multiplications for which an einsum goes to the library">,
