@@ -17,6 +17,7 @@ dependencies:
   - highfive
   - libzip
   - ucc
+  - openssl
   - libprotobuf
   - libcrc32c
   - leveldb

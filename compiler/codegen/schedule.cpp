@@ -1,6 +1,7 @@
 #include "compiler/codegen/schedule.h"
 
 #include "compiler/codegen/attention_call.h"
+#include "compiler/memory/limit.h"
 #include "dialects/exec/ops.h"
 #include "dialects/nn/shape.h"
 
@@ -197,8 +198,10 @@ private:
     if (auto library = dyn_cast<exec::LibraryOp>(op)) {
       // Equal calls share one plan.
       Builder builder(op->getContext());
-      auto key = builder.getArrayAttr(
-          {op->getAttrDictionary(), builder.getTypeArrayAttr(op->getOperandTypes())});
+      NamedAttrList options(op->getAttrDictionary());
+      options.erase(kRecomputed);
+      auto key = builder.getArrayAttr({options.getDictionary(op->getContext()),
+                                       builder.getTypeArrayAttr(op->getOperandTypes())});
       auto [entry, isNew] = callees.try_emplace(key, image.schedule.libraryCalls.size());
       if (isNew)
         image.schedule.libraryCalls.push_back(toLibraryCall(library));

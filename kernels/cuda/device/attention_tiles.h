@@ -3,12 +3,10 @@
 #pragma once
 
 #include "kernels/cuda/device/attention.h"
+#include "kernels/cuda/device/vectors.h"
 
 namespace mlc::cuda {
 
-#define MLC_INLINE [[gnu::always_inline]] inline
-
-using Float4 [[gnu::vector_size(16)]] = float;
 /// Each kernel is built for heads of up to `MLC_DEPTH`.
 inline constexpr int kChunkDepth = 32, kChunks = MLC_DEPTH / kChunkDepth, kQuads = kChunkDepth / 4;
 /// The padding spreads a column over the banks.

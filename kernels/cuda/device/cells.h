@@ -1,15 +1,13 @@
 // The cells of recurrent layers, with one unit for each thread.
 #pragma once
 
+#include "kernels/cuda/device/vectors.h"
 #include "kernels/recurrence.h"
 #include "runtime/device/cuda/grid.h"
-
-#define MLC_INLINE [[gnu::always_inline]] inline
 
 namespace mlc::cuda {
 
 using Number = float;
-using Float4 = float __attribute__((ext_vector_type(4)));
 
 struct Lanes {
   MLC_INLINE float read(const float *from) const { return *from; }

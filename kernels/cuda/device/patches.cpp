@@ -1,9 +1,9 @@
 #include "kernels/cuda/device/patches.h"
 
+#include "kernels/cuda/device/vectors.h"
+
 namespace mlc::cuda {
 namespace {
-
-using Float4 [[gnu::vector_size(16)]] = float;
 
 /// Removes the lowest place of a mixed-radix number. A division takes far longer in 64 bits.
 int32_t takeDigit(uint32_t &number, uint32_t radix) {

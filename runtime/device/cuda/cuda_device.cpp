@@ -82,7 +82,7 @@ public:
   std::byte *prepare(const abi::Function &function, const Externals &externals) override {
     return gpu->within([&] {
       int64_t needed = largestScratch + std::min(totalScratch, kSpareScratchBytes);
-      if (needed > scratch.bytes)
+      if (largestScratch > scratch.bytes)
         scratch = {gpu->allocate(needed), needed};
       Routine &routine = routines[&function];
       routine.externals = &externals;
