@@ -73,11 +73,12 @@ Outlined outlineLoops(const Group &group, const DenseSet<Value> &needed) {
 }
 
 /// A stage may overwrite an argument that it is the last to read, unless other tiles still need it.
-void markStages(const Outlined &outlined, const Group &group, const StoragePlan &storage) {
+void markStages(const Outlined &outlined, const Group &group, ArrayRef<const Group *> emitted,
+                const StoragePlan &storage) {
   func::FuncOp kernel = outlined.kernel;
   DenseMap<Value, Attribute> marks;
   DenseSet<Value> shared;
-  for (auto [number, stage] : llvm::enumerate(group.stages)) {
+  for (auto [number, stage] : llvm::enumerate(llvm::make_pointee_range(emitted))) {
     Attribute mark = Builder(kernel).getI64IntegerAttr(static_cast<int64_t>(number));
     for (auto [value, aligned] : stage.reads)
       if (group.reads.contains(value))
@@ -132,11 +133,13 @@ Outlined outlineStages(const Group &group, const DenseSet<Value> &needed,
     return llvm::map_to_vector(
         values, [&](Value value) { return cloneExpression(value, builder, mapping); });
   };
+  SmallVector<const Group *> emitted;
   for (const Group &stage : group.stages) {
     auto own = resultsOf(
         stage, [&](Value value) { return needed.contains(value) || passedOn.contains(value); });
     if (own.empty())
       continue;
+    emitted.push_back(&stage);
     auto op = builder.create<exec::StageOp>(own.front().getLoc(), ValueRange(own).getTypes(),
                                             inKernel(inputsOf(stage)));
     fillBody<exec::YieldOp>(op.getRegion(), inputsOf(stage), own);
@@ -144,7 +147,7 @@ Outlined outlineStages(const Group &group, const DenseSet<Value> &needed,
   }
   builder.create<func::ReturnOp>(kernel.getLoc(), inKernel(results));
   Outlined outlined{kernel, results};
-  markStages(outlined, group, storage);
+  markStages(outlined, group, emitted, storage);
   return outlined;
 }
 

@@ -166,7 +166,7 @@ void lower(nn::ScatterAddOp scatter) {
   scatter.erase();
 }
 
-bool isConstantAlong(Value value, int64_t axis) {
+bool isRepeatedAlong(Value value, int64_t axis) {
   auto broadcast = value.getDefiningOp<nn::BroadcastOp>();
   return broadcast ? !llvm::is_contained(broadcast.getAxes(), axis)
                    : value.getDefiningOp<nn::FillOp>() != nullptr;
@@ -190,9 +190,9 @@ void scatterIntoBins(nn::ReduceOp op) {
   bool sumsIntoBins = op.getCombiner() == nn::Combiner::Sum && op.getAxes() == ArrayRef(axis + 1) &&
                       chosen.getPredicate() == nn::Predicate::Eq && rest &&
                       nn::numberIn(rest.getValue()) == 0 && indices.elementType().isInteger(32) &&
-                      values.elementType().isF32() && isConstantAlong(values.value(), axis) &&
+                      values.elementType().isF32() && isRepeatedAlong(values.value(), axis) &&
                       llvm::all_of(nn::allAxes(indices), [&](int64_t other) {
-                        return isIndexAxis(other) || isConstantAlong(indices.value(), other);
+                        return isIndexAxis(other) || isRepeatedAlong(indices.value(), other);
                       });
   if (!sumsIntoBins)
     return;
