@@ -5,8 +5,6 @@
 
 namespace mlc::cuda {
 
-template <int Lanes>
-using Floats [[clang::ext_vector_type(Lanes)]] = float;
-using Float4 = Floats<4>;
+using Float4 [[clang::ext_vector_type(4)]] = float;
 
 } // namespace mlc::cuda

@@ -1,7 +1,6 @@
 #include "runtime/device/cuda/dependencies.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <ranges>
 
 namespace mlc::cuda {
@@ -45,8 +44,7 @@ std::vector<size_t> Dependencies::add(std::span<const Access> accesses) {
 
 /// The newest chain that the command waits for anyway. Else the one that is likeliest to be done.
 size_t Dependencies::chooseChain(const Prefixes &needed) const {
-  static const size_t limit = getenv("XCHAINS") ? atoi(getenv("XCHAINS")) : kChains; // EXPERIMENT
-  return std::ranges::max(std::views::iota(size_t{0}, limit), {}, [&](size_t chain) {
+  return std::ranges::max(std::views::iota(size_t{0}, kChains), {}, [&](size_t chain) {
     auto age = static_cast<int64_t>(chains[chain].empty() ? 0 : chains[chain].back() + 1);
     return needed[chain] == chains[chain].size() ? age : -age;
   });
