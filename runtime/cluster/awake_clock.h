@@ -5,14 +5,13 @@
 
 namespace mlc::cluster {
 
-/// Measures a wait that looks at it several times a second. A longer gap counts as less, so that a
-/// job which was suspended as a whole does not wake up to find its time spent.
+/// Measures a wait that looks at it often. A gap of more than `longestGap` seconds counts as that,
+/// so that a job which was suspended as a whole does not wake up to find its time spent.
 class AwakeClock {
 public:
-  double seconds() {
-    constexpr double kLongestGap = 0.5;
+  double seconds(double longestGap = 0.5) {
     Clock::time_point now = Clock::now();
-    total += std::min(std::chrono::duration<double>(now - last).count(), kLongestGap);
+    total += std::min(std::chrono::duration<double>(now - last).count(), longestGap);
     last = now;
     return total;
   }

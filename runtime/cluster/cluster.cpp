@@ -60,7 +60,8 @@ void Cluster::sendToWorkers(Message message) {
 
 Message Cluster::receive(int rank, const std::function<void()> &whileWaiting) {
   Watch::Peer &peer = watch->peers[rank];
-  for (AwakeClock clock; clock.seconds() < terms.timeoutSeconds;) {
+  // The chief alone runs hooks and saves, for as long as those take. The watch tells if it is gone.
+  for (AwakeClock clock; !isChief() || clock.seconds() < terms.timeoutSeconds;) {
     if (whileWaiting)
       whileWaiting();
     std::unique_lock lock(watch->mutex);
@@ -80,8 +81,7 @@ Message Cluster::receive(int rank, const std::function<void()> &whileWaiting) {
   std::string text = std::format("waited {} s for {}, which is alive but busy; if it needs that "
                                  "long, raise --timeout",
                                  terms.timeoutSeconds, nameOf(rank));
-  std::rethrow_exception(
-      finish({Status::Failed, text}, isChief() ? Cause::Own : Cause::Overdue).toException());
+  std::rethrow_exception(finish({Status::Failed, text}).toException());
 }
 
 std::vector<std::string> Cluster::allGather(const std::string &own) {

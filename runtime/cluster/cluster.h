@@ -20,7 +20,8 @@ struct Terms {
 /// The chief and the workers of a job, as one of them sees them. It carries orders, answers and the
 /// verdict between the chief and each worker; collectives have transports of their own.
 ///
-/// Once the job is over, every wait throws its verdict. No wait outlasts the timeout.
+/// Once the job is over, every wait throws its verdict. The chief waits no longer than the timeout,
+/// and a worker for as long as the chief gives signs of life.
 class Cluster {
 public:
   /// Returns once all have met. Throws `InputError` if they differ in their settings.

@@ -2,6 +2,7 @@
 
 #include "runtime/cluster/sockets.h"
 
+#include <cmath>
 #include <format>
 
 namespace mlc::cluster {
@@ -24,7 +25,8 @@ const std::optional<Verdict> &Onlooker::look() {
   } catch (const NotYet &why) {
     trouble = why.what();
   }
-  if (silence.seconds() > timeoutSeconds)
+  // A knock that gets no answer takes seconds, which all count.
+  if ((link ? silence.seconds() : silence.seconds(/*longestGap=*/INFINITY)) > timeoutSeconds)
     verdict =
         Verdict{Verdict::Status::Failed,
                 std::format("cannot reach the chief, {}: {}; gave up after {} s (see --timeout)",

@@ -68,6 +68,13 @@ int listTasks(const Json &cluster, Place &place) {
   return leaders;
 }
 
+/// Launchers describe a lone process as task 0. Any other, run alone, would repeat the chief's work
+/// and write over its files.
+bool needsCluster(const Json &task) {
+  const Json &type = member(task, "type"), &index = member(task, "index");
+  return type == "ps" || type == "evaluator" || !(index.is_null() || index == 0 || index == "0");
+}
+
 } // namespace
 
 std::optional<Place> parseTfConfig(std::string_view text) {
@@ -83,6 +90,8 @@ std::optional<Place> parseTfConfig(std::string_view text) {
   if (!config.is_object())
     refuse("its value", "an object", config);
   const Json &cluster = member(config, "cluster"), &task = member(config, "task");
+  if (cluster.empty() && needsCluster(task))
+    refuse("cluster", "an object that lists the task " + task.dump(), cluster);
   if (cluster.empty())
     return std::nullopt;
 

@@ -96,7 +96,7 @@ cluster::Verdict evaluateCheckpoints(Session &session, data::Dataset &dataset,
     // A short job may be over before this task has started.
     if (!job.hasReachedChief() && evaluator.hasSeenEnd())
       return {};
-    if (verdict && !evaluator.hasSeenAny())
+    if (verdict && !verdict->isFailure() && !evaluator.hasSeenAny())
       events.note("no checkpoint has appeared in " + options.modelDir->string() +
                   "; an evaluator must see the chief's folder");
     if (verdict)

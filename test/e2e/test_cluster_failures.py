@@ -61,6 +61,33 @@ def test_absent_tasks_are_named(hosts, shared_program):
     assert f"cannot reach the chief, worker 0 ({other['worker'][0]})" in orphan.ends(1).stderr
 
 
+def test_a_port_that_another_server_holds_is_named(hosts, shared_program):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"127.0.0.1:{server.getsockname()[1]}"
+        cluster = {"chief": [address], "worker": ["127.0.0.1:1"]}
+        command = [shared_program.path, *TRAIN, *SAVING, "--timeout", 1]
+        chief, *others = [
+            hosts.start(kind, *command, env=tf_config(cluster, 0, kind))
+            for kind in ("chief", "worker", "evaluator")
+        ]
+        assert f"cannot listen on {address}: Address already in use" in chief.ends(2).stderr
+        for task in others:
+            assert "does not answer as a chief does" in task.ends(1).stderr
+            assert "the chief's folder" not in task.stderr
+
+        # An unanswered attempt outlasts this timeout, so neither made a second.
+        server.setblocking(False)
+        for _ in others:
+            server.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+def test_workers_wait_for_a_busy_chief(hosts, shared_program, root):
+    hook = ["--hook", root / "build/test/unit/cluster/sleeper.so"]
+    assert len(hosts.run(shared_program, 2, *TRAIN, *SHORT, *hook)[0].logs) == 1
+
+
 @pytest.fixture
 def start_with_fault(hosts, shared_program, root):
     """Starts three tasks, of which the last has a fault of test/unit/cluster/faults.c."""
@@ -114,6 +141,14 @@ def test_a_damaged_image_ends_the_job_as_bad_input(hosts, compiled, tmp_path):
     path.write_bytes(path.read_bytes()[:50])
     for task in hosts.run(program, 2, *flags, status=2):
         assert path.name in task.stderr
+
+
+def test_a_signal_fails_a_job_that_cannot_resume(hosts, shared_program):
+    chief, worker = hosts.job(shared_program, 2, *TRAIN, *ENDLESS)
+    chief.says("Step 20")
+    worker.process.send_signal(signal.SIGTERM)
+    for task in (chief.ends(1), worker.ends(-signal.SIGTERM)):
+        assert "interrupted after step" in task.stderr
 
 
 def test_a_failure_of_one_is_the_status_of_all(hosts, shared_program):

@@ -46,6 +46,17 @@ def test_under_mpirun(hosts, shared_program, root):
     assert_same_logs(job.logs, hosts.alone(shared_program, *TRAIN).logs)
 
 
+def test_with_the_variables_of_an_srun_step(hosts, shared_program):
+    step = {"SLURM_JOB_ID": "7", "SLURM_STEP_ID": "0", "SLURM_STEP_NUM_TASKS": "2"}
+    step |= {"SLURM_STEP_NODELIST": "127.0.0.[1-3,7]", "MASTER_PORT": str(free_port())}
+    chief, worker = [
+        hosts.start(f"task{n}", shared_program.path, *TRAIN, env=step | {"SLURM_PROCID": str(n)})
+        for n in (0, 1)
+    ]
+    assert "2 tasks have met, as Slurm lists them" in chief.ends().stderr
+    assert (len(chief.logs), worker.ends().stdout) == (1, "")
+
+
 def test_a_bundle_takes_ucc_along(mlc, hosts, shared_program, write_model, tmp_path):
     model = write_model(resumable.MODEL)
     mlc("compile", model, *FLAGS, "--replicas", 2, "--bundle", "-o", "bundle")

@@ -39,6 +39,8 @@ TEST(TfConfig, TakesEveryDialect) {
                  {R"({"cluster": {"worker": ["a:1"]}})", "alone"},
                  {config(kWorkers, "\"worker\"", "0"), "0 of 2 at a:1"},
                  {config(kWorkers, "\"worker\"", "\"1\""), "1 of 2 at a:1"},
+                 {"\xef\xbb\xbf" + config(kWorkers, "\"worker\"", "1"), "1 of 2 at a:1"},
+                 {config("{}", "\"worker\"", "\"0\""), "alone"},
                  {config(kWorkers, "\"ps\"", "0"), "ps"},
                  {config(kWorkers, "\"evaluator\"", "0"), "evaluator"},
                  {config(kChief, "\"evaluator\"", "0"), "evaluator"},
@@ -52,6 +54,8 @@ TEST(TfConfig, NamesTheFieldThatIsWrong) {
   for (const auto &[text, expected] : Variables{
            {"{'cluster': 1}", "TF_CONFIG is not JSON"},
            {"[1]", "its value must be an object"},
+           {R"({"Cluster": {}, "task": {"type": "worker", "index": 1}})", "cluster must be an"},
+           {config("{}", "\"evaluator\"", "0"), "cluster must be an object that lists the task"},
            {R"({"cluster": 3})", "cluster must be an object with"},
            {R"({"cluster": {"worker": ["a:1", "b:2"]}})", "task.type must be chief, master"},
            {config(kWorkers, "\"boss\"", "0"), "task.type must be chief, master"},
