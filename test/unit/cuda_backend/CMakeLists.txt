@@ -13,7 +13,7 @@ mlc_gpu_test(cuda_backend_test
 mlc_gpu_test(nccl_processes_test SOURCES processes_test.cpp LIBRARIES cuda_subject)
 
 mlc_gpu_test(cuda_simulated_test
-  SOURCES binding_test.cpp execution_test.cpp loading_test.cpp
+  SOURCES binding_test.cpp dependencies_test.cpp execution_test.cpp loading_test.cpp
   LIBRARIES cuda_subject)
 if(MLC_HAS_CUDA)
   add_dependencies(cuda_simulated_test old_nccl)

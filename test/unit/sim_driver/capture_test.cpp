@@ -34,6 +34,39 @@ TEST(SimulatedGraphs, CatchARaceBetweenBranches) {
   expectCaught("race: .*branch 1 of a graph", [] { replayFork(false); });
 }
 
+/// Two increments that one stream captures as branches, of `x` and of `y` or `x` again.
+void replayBranchesOfOneStream(bool overlap, bool joins) {
+  Gpu gpu;
+  CUdeviceptr x = gpu.filled(0), y = overlap ? x : gpu.filled(0);
+  auto tip = [&] {
+    CUstreamCaptureStatus status{};
+    const CUgraphNode *nodes = nullptr;
+    size_t count = 0;
+    ok(cuStreamGetCaptureInfo(gpu.a, &status, nullptr, nullptr, &nodes, nullptr, &count));
+    EXPECT_EQ(count, 1);
+    return *nodes;
+  };
+  auto follow = [&](std::vector<CUgraphNode> nodes) {
+    ok(cuStreamUpdateCaptureDependencies(gpu.a, nodes.data(), nullptr, nodes.size(),
+                                         CU_STREAM_SET_CAPTURE_DEPENDENCIES));
+  };
+  gpu.beginCapture(gpu.a);
+  gpu.increment(gpu.a, x, x);
+  CUgraphNode first = tip();
+  follow({});
+  gpu.increment(gpu.a, y, y);
+  if (joins)
+    follow({first, tip()});
+  ok(cuGraphLaunch(gpu.endCapture(gpu.a), gpu.a));
+  EXPECT_EQ(gpu.read(x, gpu.a), all(1));
+}
+
+TEST(SimulatedGraphs, TakeTheDependenciesThatTheyAreGiven) {
+  expectPasses([] { replayBranchesOfOneStream(false, true); });
+  expectCaught("race: ", [] { replayBranchesOfOneStream(true, true); });
+  expectCaught("not been joined", [] { replayBranchesOfOneStream(false, false); });
+}
+
 TEST(SimulatedGraphs, ReadPinnedMemoryInEachLaunch) {
   expectPasses([] {
     Gpu gpu;
