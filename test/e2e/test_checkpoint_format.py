@@ -9,6 +9,9 @@ print. With COMPILE and TRAIN as below, each was made in its folder by
         --save-checkpoints-steps 1 --keep-checkpoint-max 0 > epochs.jsonl
     /tmp/model evaluate --data data.npz --json --model-dir /tmp/run > evaluation.json
     cp /tmp/run/checkpoint-STEP.mlc .
+
+In version-1, the epochs after the checkpoint are those of a job that resumed from it: the writer,
+which was never released, drew other dropout masks.
 """
 
 import json

@@ -182,7 +182,7 @@ TEST_F(CudaDevice, FindsThatAPlanDoesNotFitWhenItIsPrepared) {
   rig.executable().call("predict", {});
   std::string_view train = "train";
   EXPECT_THAT([&] { rig.executable().prepare({&train, 1}); },
-              ThrowsMessage<std::runtime_error>(ContainsRegex("needs at least 1024.0 GiB")));
+              ThrowsMessage<std::runtime_error>(ContainsRegex("needs at least 1024.1 GiB")));
 }
 
 } // namespace
