@@ -98,9 +98,11 @@ class Trainer:
                 os.killpg(self._process.pid, number)
 
     def _pause(self) -> None:
-        self._signal(signal.SIGSTOP)
+        # Its children come second: one that stopped inside vfork would keep it from ever stopping.
+        os.kill(self._process.pid, signal.SIGSTOP)
         self._paused = time.monotonic()
         os.waitid(os.P_PID, self._process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+        self._signal(signal.SIGSTOP)
         # With these read, the next line is the epoch that the pause cut in two.
         while self._has_output(0):
             self._read_epoch()

@@ -73,14 +73,15 @@ TEST(CpuConvolution, TakesWindowsOfOnePixel) {
 
 TEST(CpuConvolution, AppliesItsEpilogue) {
   for (LibraryCall::Epilogue epilogue : {Bias, BiasRelu})
-    for (Layer layer : {Layer{{2, 6, 7, 40}, {3, 3}, 21}, {{2, 7, 8, 16}, {3, 3}, 80, 1, 1}})
+    for (const Layer &layer : {Layer{{2, 6, 7, 40}, {3, 3}, 21}, {{2, 7, 8, 16}, {3, 3}, 80, 1, 1}})
       EXPECT_TRUE(isRightInEachBuild(layer.call(Conv, epilogue), kWinogradTolerance));
 }
 
 TEST(CpuConvolution, LeavesGroupsAndLargeLayersOfFewFiltersToOneDnn) {
-  for (Layer layer : {Layer{.input = {2, 6, 7, 6}, .window = {3, 2}, .filters = 9, .groups = 3},
-                      Layer{{4, 30, 30, 32}, {3, 3}, 3}}) {
-    for (LibraryCall call :
+  for (const Layer &layer :
+       {Layer{.input = {2, 6, 7, 6}, .window = {3, 2}, .filters = 9, .groups = 3},
+        Layer{{4, 30, 30, 32}, {3, 3}, 3}}) {
+    for (const LibraryCall &call :
          {layer.call(Conv, BiasRelu), layer.call(ConvInputGrad), layer.call(ConvFilterGrad)}) {
       Trial trial(call);
       EXPECT_TRUE(abi::needsOneDnn(call));
@@ -90,28 +91,29 @@ TEST(CpuConvolution, LeavesGroupsAndLargeLayersOfFewFiltersToOneDnn) {
 }
 
 TEST(CpuConvolution, LeavesThinLayersToOneDnnButForTheirFiltersGradient) {
-  for (Layer layer : {Layer{{4, 30, 30, 12}, {3, 3}, 12}, {{2, 20, 20, 16}, {5, 5}, 16, 1, 2}}) {
+  for (const Layer &layer :
+       {Layer{{4, 30, 30, 12}, {3, 3}, 12}, {{2, 20, 20, 16}, {5, 5}, 16, 1, 2}}) {
     EXPECT_FALSE(abi::needsOneDnn(layer.call(ConvFilterGrad)));
-    for (LibraryCall call : {layer.call(Conv, BiasRelu), layer.call(ConvInputGrad)}) {
+    for (const LibraryCall &call : {layer.call(Conv, BiasRelu), layer.call(ConvInputGrad)}) {
       EXPECT_TRUE(abi::needsOneDnn(call));
       EXPECT_TRUE(isRightInEachBuild(call, 2 * kTolerance));
     }
   }
-  for (Layer layer : {Layer{{64, 32, 32, 3}, {3, 3}, 16},
-                      {{64, 32, 32, 16}, {3, 3}, 16},
-                      {{64, 32, 32, 12}, {3, 3}, 12, 2},
-                      {{64, 32, 32, 32}, {1, 1}, 16}})
+  for (const Layer &layer : {Layer{{64, 32, 32, 3}, {3, 3}, 16},
+                             {{64, 32, 32, 16}, {3, 3}, 16},
+                             {{64, 32, 32, 12}, {3, 3}, 12, 2},
+                             {{64, 32, 32, 32}, {1, 1}, 16}})
     EXPECT_FALSE(abi::needsOneDnn(layer.call(Conv)));
 }
 
 // The bands are of images, planes, lines and pixels, mostly with a shorter last one.
 TEST(CpuConvolution, SumsTheInputsGradientInBands) {
-  for (Layer layer : {Layer{{7, 40, 40, 3}, {7, 7}, 9, 1, 3},
-                      {{2, 19, 20, 21, 2}, {5, 5, 5}, 9, 1, 2},
-                      {{1, 3, 101, 100, 3}, {2, 7, 7}, 9, 1, 1, 0},
-                      {{2, 201, 190, 3}, {7, 7}, 9, 2, 3, 2},
-                      {{2, 9001, 5}, {31}, 9, 1, 40, 20, 2},
-                      {{1, 30001, 3}, {51}, 9, 2, 25}}) {
+  for (const Layer &layer : {Layer{{7, 40, 40, 3}, {7, 7}, 9, 1, 3},
+                             {{2, 19, 20, 21, 2}, {5, 5, 5}, 9, 1, 2},
+                             {{1, 3, 101, 100, 3}, {2, 7, 7}, 9, 1, 1, 0},
+                             {{2, 201, 190, 3}, {7, 7}, 9, 2, 3, 2},
+                             {{2, 9001, 5}, {31}, 9, 1, 40, 20, 2},
+                             {{1, 30001, 3}, {51}, 9, 2, 25}}) {
     Trial trial(layer.call(ConvInputGrad));
     Floats result = trial.run(7);
     EXPECT_TRUE(trial.isRight(result, kTolerance));
@@ -185,7 +187,7 @@ TEST(CpuWinograd, GivesExactlyZeroForAWindowOfZeros) {
 TEST(CpuConvolution, KeepsANanInItsImageAndThroughARelu) {
   for (int64_t stride : {1, 2}) {
     Layer layer{{5, 7, 7, 16}, {3, 3}, 16, stride, 1};
-    for (LibraryCall call : {layer.call(Conv, BiasRelu), layer.call(ConvInputGrad)}) {
+    for (const LibraryCall &call : {layer.call(Conv, BiasRelu), layer.call(ConvInputGrad)}) {
       Trial trial(call);
       Floats clean = trial.run();
       int64_t size = std::ssize(trial.first) / 5;

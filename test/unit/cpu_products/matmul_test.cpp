@@ -56,9 +56,9 @@ TEST(CpuMatmul, AppliesItsEpilogueAfterTheLastBlock) {
 }
 
 TEST(CpuMatmul, IsRightAtTheWorkloadsSizes) {
-  for (LibraryCall call : {matmul({128, 512, 784}, 0, BiasRelu), matmul({784, 512, 128}, 1),
-                           matmul({128, 512, 256}, 2), matmul({4096, 384, 128}, 0, Bias),
-                           matmul({4096, 128, 512}, 2), matmul({128, 512, 4096}, 1)})
+  for (const LibraryCall &call : {matmul({128, 512, 784}, 0, BiasRelu), matmul({784, 512, 128}, 1),
+                                  matmul({128, 512, 256}, 2), matmul({4096, 384, 128}, 0, Bias),
+                                  matmul({4096, 128, 512}, 2), matmul({128, 512, 4096}, 1)})
     EXPECT_TRUE(isRightInEachBuild(call, kTolerance));
 }
 
