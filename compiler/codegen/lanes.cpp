@@ -109,6 +109,11 @@ static tensor::ExtractOp extractIn(scf::IfOp guarded) {
   return cast<tensor::ExtractOp>(guarded.thenBlock()->front());
 }
 
+Value LaneEmitter::sparePosition(scf::IfOp guarded) {
+  Value own = kernel.origin.ownElements.lookup(extractIn(guarded).getTensor());
+  return own ? own : index(0);
+}
+
 Value LaneEmitter::computeScalar(Value value) {
   if (auto argument = dyn_cast<BlockArgument>(value))
     return loadScalar(addressOf(*op.getMatchingOpOperand(argument)), value.getType());
@@ -126,10 +131,10 @@ Value LaneEmitter::computeScalar(Value value) {
   if (auto extract = value.getDefiningOp<tensor::ExtractOp>())
     return loadScalar(addressOf(extract), value.getType());
   if (auto guarded = value.getDefiningOp<scf::IfOp>()) {
-    // Element 0 is always there to be loaded, which spares a branch.
+    // Loading some element in any case spares a branch.
     Value inside = scalarOf(guarded.getCondition());
     Address address = addressOf(extractIn(guarded));
-    address.first = builder.create<arith::SelectOp>(inside, address.first, index(0));
+    address.first = builder.create<arith::SelectOp>(inside, address.first, sparePosition(guarded));
     Value loaded = loadScalar(address, value.getType());
     return builder.create<arith::SelectOp>(inside, loaded,
                                            scalarOf(guarded.elseYield().getOperand(0)));
@@ -180,7 +185,8 @@ Value LaneEmitter::computeVector(Value value) {
     if (address.stride != 1 || kernel.strides.of(inside) != 0 || kernel.nest.masksAreCheap)
       return loadVector(address, type, vectorOf(inside));
     // All lanes are inside or none, and the first elements are always there to be loaded.
-    address.first = builder.create<arith::SelectOp>(scalarOf(inside), address.first, index(0));
+    address.first =
+        builder.create<arith::SelectOp>(scalarOf(inside), address.first, sparePosition(guarded));
     return builder.create<arith::SelectOp>(scalarOf(inside), loadVector(address, type, {}),
                                            vectorOf(guarded.elseYield().getOperand(0)));
   }

@@ -4,6 +4,10 @@
 #include "compiler/codegen/loops.h"
 #include "dialects/nn/tensor.h"
 
+namespace mlir::scf {
+class IfOp;
+} // namespace mlir::scf
+
 namespace mlc {
 
 /// Where the tile that a stage works on begins. What is missing or null is 0.
@@ -12,6 +16,8 @@ struct TileOrigin {
   llvm::DenseMap<unsigned, mlir::Value> operands; ///< The position in each one's buffer, by number.
   /// For each tensor whose buffer holds only that tile, the position of the tile in the tensor.
   llvm::DenseMap<mlir::Value, mlir::Value> firstElements;
+  /// The same for the other tensors that have the tile's rows. Other tiles may be writing the rest.
+  llvm::DenseMap<mlir::Value, mlir::Value> ownElements;
 };
 
 /// What all the vectors of a kernel have in common.
@@ -73,6 +79,8 @@ private:
 
   Address addressOf(mlir::OpOperand &operand);
   Address addressOf(mlir::tensor::ExtractOp extract);
+  /// A position that can always be loaded from, in place of a guarded one that is out of range.
+  mlir::Value sparePosition(mlir::scf::IfOp guarded);
   mlir::Value loadScalar(const Address &address, mlir::Type type);
   /// `guard`, if not null, leaves further lanes at zero.
   mlir::Value loadVector(const Address &address, mlir::Type type, mlir::Value guard);

@@ -42,9 +42,12 @@ Nest placeStage(nn::Builder &builder, exec::StageOp stage, const DenseMap<Value,
   llvm::append_range(outer, stage.getResults());
   for (auto [tensor, value] : llvm::zip_equal(inner, outer)) {
     nest.buffers.push_back(memory.at(value).buffer);
-    if (memory.at(value).holdsOneTile) {
-      Value &first = nest.origin.firstElements[tensor];
-      for (auto [start, stride] : llvm::zip(starts, computeStrides(nn::shapeOf(tensor))))
+    nn::Shape shape = nn::shapeOf(tensor), own = nn::shapeOf(stage.getResult(0));
+    bool hasRows = shape.size() >= starts.size() &&
+                   std::equal(own.begin(), own.begin() + starts.size(), shape.begin());
+    if (bool isLocal = memory.at(value).holdsOneTile; isLocal || hasRows) {
+      Value &first = (isLocal ? nest.origin.firstElements : nest.origin.ownElements)[tensor];
+      for (auto [start, stride] : llvm::zip(starts, computeStrides(shape)))
         first = advance(builder, first, start, stride);
     }
   }

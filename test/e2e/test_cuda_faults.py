@@ -37,12 +37,12 @@ def test_an_edit_that_changes_nothing_is_no_fault(train_edited):
 
 def test_a_missing_barrier(train_edited):
     message = train_edited(rb"bar\.sync \t0;", b" " * 12, status=FAULT)
-    assert re.search("gpu-sim: .*shared", message)
+    assert re.search("gpu-sim: .* races with", message)
 
 
 def test_an_index_off_by_one(train_edited):
-    # The second team of four warps reads the last word of shared memory at this offset.
+    # One stage leaves a number for each row of its tile at this offset, last in shared memory.
     message = train_edited(
-        rb"(ld\.shared\.b32 \t%r\d+, \[[^]]+\+)108]", rb"\g<1>112]", status=FAULT
+        rb"(ld\.shared\.b32 \t%r\d+, \[[^]]+\+)960]", rb"\g<1>964]", status=FAULT
     )
     assert re.search("gpu-sim: .*shared", message)

@@ -42,8 +42,13 @@ class Machine:
         for name in UTILITIES.split():
             self.borrow(name)
         shutil.copytree(root / "tools" / "dev", self.checkout / "tools" / "dev")
-        (self.checkout / "test").mkdir()
-        for name in ["dev", "environment.yml", "test/environment.yml", "test/tensorflow.yml"]:
+        environments = [
+            "test/environment.yml",
+            "test/tensorflow.yml",
+            "tools/bench/environments/pytorch.yml",
+        ]
+        for name in ["dev", "environment.yml", *environments]:
+            (self.checkout / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(root / name, self.checkout / name)
 
     def borrow(self, name):

@@ -77,7 +77,7 @@ def test_a_hook_and_the_profiler_are_called_once_at_any_replica_count(
         flags = ["--data", "ids.npz", "--hook", recorder, "--profile", "trace.json", *flags]
         process = program(job, "--json", *flags)
         events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
-        assert any("table" in event["name"] for event in events)
+        assert any(event["ph"] == "X" for event in events)
         (tmp_path / "trace.json").unlink()
         return calls_in(process), [json.loads(line) for line in process.stdout.splitlines()]
 

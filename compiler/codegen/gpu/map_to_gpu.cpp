@@ -74,6 +74,9 @@ public:
   int64_t emit() {
     block = builder.create<gpu::BlockIdOp>(gpu::Dimension::x);
     thread = builder.create<gpu::ThreadIdOp>(gpu::Dimension::x);
+    // Combined kernels are small, so ptxas should not spill a register to fit more blocks at once.
+    if (ranges.size() > 1)
+      function->setAttr("nvvm.minctasm", builder.getI32IntegerAttr(1));
     dispatch(ranges);
     return blocks;
   }
