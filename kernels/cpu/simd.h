@@ -70,7 +70,7 @@ MLC_INLINE Floats load(const float *from, int64_t count) {
   if (count >= kLanes)
     return load(from);
 #if MLC_LANES == 16
-  return _mm512_maskz_loadu_ps((1U << count) - 1, from);
+  return _mm512_maskz_loadu_ps(count > 0 ? (1U << count) - 1 : 0, from);
 #elif MLC_LANES == 8
   return _mm256_maskload_ps(from, __m256i(laneNumbers() < static_cast<int32_t>(count)));
 #else
@@ -83,7 +83,7 @@ MLC_INLINE void store(float *to, Floats value, int64_t count) {
   if (count >= kLanes)
     return store(to, value);
 #if MLC_LANES == 16
-  _mm512_mask_storeu_ps(to, (1U << count) - 1, value);
+  _mm512_mask_storeu_ps(to, count > 0 ? (1U << count) - 1 : 0, value);
 #elif MLC_LANES == 8
   _mm256_maskstore_ps(to, __m256i(laneNumbers() < static_cast<int32_t>(count)), value);
 #else
