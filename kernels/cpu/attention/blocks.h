@@ -31,6 +31,14 @@ class Scratch {
 public:
   explicit Scratch(std::byte *memory = nullptr) : memory(memory) {}
 
+  /// What a `Worker` takes when it is made.
+  template <typename Worker>
+  static int64_t bytesFor(const abi::Attention &call) {
+    Scratch counter;
+    Worker(call, counter);
+    return counter.bytes;
+  }
+
   float *take(int64_t count) {
     int64_t offset = std::exchange(bytes, bytes + roundUp(count * 4, 64));
     return memory ? reinterpret_cast<float *>(memory + offset) : nullptr;

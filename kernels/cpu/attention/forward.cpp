@@ -107,9 +107,7 @@ private:
 class Attention : public Plan {
 public:
   explicit Attention(const abi::Attention &call) : call(call), threads(teamSize()) {
-    Scratch counter;
-    Worker(call, counter);
-    threadBytes = counter.bytes;
+    threadBytes = Scratch::bytesFor<Worker>(call);
   }
 
   int64_t scratchBytes() const override { return threads * threadBytes; }

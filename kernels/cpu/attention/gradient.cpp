@@ -162,9 +162,7 @@ public:
   explicit AttentionGrad(const abi::Attention &call)
       : call(call), threads(teamSize()), queryBlocks(divideUp(call.queries, kBlockQueries)),
         keyBlocks(divideUp(call.keys, kBlockKeys)), keyHeads(call.rows * call.keyHeads) {
-    Scratch counter;
-    Worker(call, counter);
-    threadBytes = counter.bytes;
+    threadBytes = Scratch::bytesFor<Worker>(call);
   }
 
   int64_t scratchBytes() const override { return threads * threadBytes; }
