@@ -77,7 +77,9 @@ def test_a_hook_and_the_profiler_are_called_once_at_any_replica_count(
         flags = ["--data", "ids.npz", "--hook", recorder, "--profile", "trace.json", *flags]
         process = program(job, "--json", *flags)
         events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
-        assert any(event["ph"] == "X" for event in events)
+        # On a GPU the lookup shares a kernel with the dense layer, which is credited with it.
+        expected = "value" if target == "cuda" else "table"
+        assert any(event["name"].startswith(f"{expected}: ") for event in events)
         (tmp_path / "trace.json").unlink()
         return calls_in(process), [json.loads(line) for line in process.stdout.splitlines()]
 
