@@ -1,17 +1,12 @@
 #pragma once
 
+#include "compiler/link/installation.h"
+
 #include <filesystem>
 #include <string>
 #include <string_view>
 
 namespace mlc {
-
-/// Holds the start files, the runtime and `program.ld`, which lists them; see CMakeLists.txt here.
-/// A build with the CUDA toolkit adds `libdevice.bc` and `ptxas`.
-std::filesystem::path supportFolder();
-
-/// Holds the shared libraries that programs are linked against, but for glibc's.
-std::filesystem::path libraryFolder();
 
 inline constexpr const char *kInitialWeightsSymbol = "mlc_initial_weights";
 

@@ -14,8 +14,10 @@ endif()
 add_library(mlc_inspect STATIC inspect.cpp)
 target_link_libraries(mlc_inspect PRIVATE mlc_weights)
 
+add_subdirectory(doctor)
+
 add_executable(mlc main.cpp)
-target_link_libraries(mlc PRIVATE mlc_command_line mlc_commands mlc_inspect)
+target_link_libraries(mlc PRIVATE mlc_command_line mlc_commands mlc_doctor mlc_inspect)
 add_dependencies(mlc mlc_program_support)
 # The cache knows a build by its executable, so a change to the runtime must renew that too.
 get_target_property(runtime_archives mlc_program_support ARCHIVES)

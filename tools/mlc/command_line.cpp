@@ -152,6 +152,21 @@ void addCompile(CLI::App &app, Request &request) {
                    "Make OUT a folder that runs where mlc is not installed");
 }
 
+void addSummary(CLI::App &app, Request &request) {
+  addCommand(app, request, "summary", Request::Command::Summary,
+             "Show a model's layers, shapes, parameters, FLOPs and planned memory",
+             "Example:\n  mlc summary model.json --batch-size 128 --html plan.html")
+      .add_option_function<std::string>(
+          "--html", [&](auto &path) { request.page = path; },
+          "Also write a page that shows the graph, the kernels, the all-reduces and the arena")
+      ->type_name("FILE");
+}
+
+void addDoctor(CLI::App &app, Request &request) {
+  app.add_subcommand("doctor", "Say which CPUs, GPUs and libraries mlc finds, and what is missing")
+      ->callback([&request] { request.command = Request::Command::Doctor; });
+}
+
 void addInspect(CLI::App &app, Request &request) {
   CLI::App &command = *app.add_subcommand(
       "inspect", "List the tensors and the step in a file of weights or a checkpoint");
@@ -234,9 +249,7 @@ std::optional<Request> parseCommandLine(int argc, char **argv) {
   app.require_subcommand(0, 1);
 
   addCompile(app, request);
-  addCommand(app, request, "summary", Request::Command::Summary,
-             "Show a model's layers, shapes, parameters, FLOPs and planned memory",
-             "Example:\n  mlc summary model.json --batch-size 128");
+  addSummary(app, request);
   addRun(app, request, "train", program::Command::Train, "train it",
          "--data data.npz --epochs 5 --save-weights model.weights.h5");
   addRun(app, request, "evaluate", program::Command::Evaluate, "report its loss and metrics",
@@ -244,11 +257,10 @@ std::optional<Request> parseCommandLine(int argc, char **argv) {
   addRun(app, request, "predict", program::Command::Predict, "write its predictions",
          "--data new.npz --weights model.weights.h5 --output y.npy");
   addInspect(app, request);
+  addDoctor(app, request);
 
   constexpr const char *kCommands = "the commands are compile, summary, train, evaluate, "
-                                    "predict and inspect; see mlc --help";
-  if (argc > 1 && argv[1] == std::string_view("doctor"))
-    throw InputError("mlc doctor is not supported yet");
+                                    "predict, inspect and doctor; see mlc --help";
   if (argc > 1 && argv[1][0] != '-' && !app.get_subcommand_no_throw(argv[1]))
     throw InputError(std::string("'") + argv[1] + "' is not a command; " + kCommands);
   try {
@@ -263,7 +275,7 @@ std::optional<Request> parseCommandLine(int argc, char **argv) {
   }
   if (app.get_subcommands().empty())
     throw InputError(std::string("a command is needed; ") + kCommands);
-  if (request.command == Request::Command::Inspect)
+  if (request.command == Request::Command::Inspect || request.command == Request::Command::Doctor)
     return request;
   const CLI::App &command = *app.get_subcommands().front();
   if (command.count("--batch-size") == 0)

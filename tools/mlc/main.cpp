@@ -1,5 +1,6 @@
 #include "runtime/support/error.h"
 #include "tools/mlc/commands.h"
+#include "tools/mlc/doctor/doctor.h"
 #include "tools/mlc/inspect.h"
 
 #include <csignal>
@@ -12,6 +13,7 @@ static void execute(const Request &request) {
   case Request::Command::Compile: return compile(request);
   case Request::Command::Summary: return summarize(request);
   case Request::Command::Inspect: return inspect(request.model);
+  case Request::Command::Doctor: return doctor();
   case Request::Command::Run: return run(request);
   }
 }

@@ -7,7 +7,7 @@ namespace mlc::cli {
 
 /// What the command line asks for.
 struct Request {
-  enum class Command : uint8_t { Compile, Summary, Run, Inspect };
+  enum class Command : uint8_t { Compile, Summary, Run, Inspect, Doctor };
   enum class Emit : uint8_t { Executable, Mlir, Llvm, Ptx };
 
   Command command = Command::Compile;
@@ -21,6 +21,8 @@ struct Request {
   std::optional<std::string> output;
   Emit emit = Emit::Executable;
   bool bundle = false;
+
+  std::optional<std::string> page; ///< For `Summary`, the HTML file to write.
 
   /// For `Run`: "train", "evaluate" or "predict", and then the flags that mlc itself does not take.
   std::vector<std::string> programArguments;
