@@ -32,8 +32,19 @@ endif()
 
 add_subdirectory(fuzz)
 
-file(GLOB suites CONFIGURE_DEPENDS unit/*/CMakeLists.txt)
-foreach(suite IN LISTS suites)
-  cmake_path(GET suite PARENT_PATH folder)
-  add_subdirectory(${folder})
-endforeach()
+function(add_suites)
+  foreach(suite IN LISTS ARGN)
+    cmake_path(GET suite PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+# Only suites that compute what they expect in loops of their own are optimized. The others spend
+# their time in the libraries, and optimizing GoogleTest's templates doubles their time to compile.
+file(GLOB suites RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS unit/*/CMakeLists.txt)
+set(computing ${suites})
+list(FILTER computing INCLUDE REGEX "^unit/(backends|compiler|cpu_.*|cuda_kernels|sanitizers)/")
+list(REMOVE_ITEM suites ${computing})
+add_suites(${computing})
+add_compile_options(-O0)
+add_suites(${suites})
