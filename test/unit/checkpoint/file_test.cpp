@@ -19,7 +19,7 @@ protected:
   /// Reads all of a file with these bytes.
   static std::string damageIn(const std::string &bytes) {
     try {
-      Reader reader(testing::write("copy", bytes));
+      Reader reader(testing::rewrite("copy", bytes));
       for (size_t i = 0; i < reader.manifest().model.variables.size(); ++i)
         reader.read(i);
       reader.readRun();
@@ -103,7 +103,6 @@ TEST_F(File, EveryFlippedBitIsDamage) {
   for (size_t bit = 0; bit < bytes.size() * 8; ++bit) {
     std::string flipped = bytes;
     flipped[bit / 8] ^= char(1 << bit % 8);
-    std::filesystem::remove("copy");
     ASSERT_THAT(damageIn(flipped), StartsWith("the checkpoint 'copy' is damaged")) << bit;
   }
 }
@@ -111,10 +110,8 @@ TEST_F(File, EveryFlippedBitIsDamage) {
 TEST_F(File, EveryOtherLengthIsDamage) {
   std::string bytes = savedBytes();
   EXPECT_THAT(damageIn(""), EndsWith("it is empty"));
-  for (size_t length = 1; length < bytes.size(); ++length) {
-    std::filesystem::remove("copy");
+  for (size_t length = 1; length < bytes.size(); ++length)
     ASSERT_THAT(damageIn(bytes.substr(0, length)), HasSubstr("it is cut short")) << length;
-  }
   EXPECT_THAT(damageIn(bytes.substr(0, bytes.size() - 1)), EndsWith("hook 'EarlyStopping'"));
   EXPECT_THAT(damageIn(bytes + "ab"), EndsWith("it has 2 bytes too many"));
   EXPECT_THAT(damageIn(std::string(bytes.size(), '\0')), HasSubstr("does not begin as"));

@@ -26,7 +26,7 @@ std::vector<data::StoredArray> openFile(const std::string &path) {
 }
 
 data::Array arrayIn(const std::string &content) {
-  return openFile(write("f", content)).front().read();
+  return openFile(rewrite("f", content)).front().read();
 }
 
 std::vector<double> valuesOf(const data::Array &array) {

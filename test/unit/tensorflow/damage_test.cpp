@@ -10,12 +10,7 @@ namespace mlc::weights::tensorflow {
 namespace {
 
 using namespace std::string_literals;
-
-/// Some file systems wait for the disk after a file is truncated, but not after it is removed.
-void rewrite(const char *path, std::string_view content) {
-  std::filesystem::remove(path);
-  testing::write(path, content);
-}
+using testing::rewrite;
 
 std::string varint(uint64_t number) {
   std::string bytes;

@@ -39,6 +39,13 @@ inline std::string write(const std::string &path, std::string_view content) {
   return path;
 }
 
+/// The same, for a file that is written thousands of times. Some file systems wait for the disk
+/// after a file is truncated, but not after it is removed.
+inline std::string rewrite(const std::string &path, std::string_view content) {
+  std::filesystem::remove(path);
+  return write(path, content);
+}
+
 inline std::string read(const std::string &path) {
   std::ostringstream content;
   content << std::ifstream(path, std::ios::binary).rdbuf();

@@ -176,7 +176,7 @@ TEST_F(FormatsTest, ReadsOrRefusesDamagedFiles) {
   for (const char *path : {"m.h5", "m.keras"}) {
     std::string whole = read(nested("", 1).save(path));
     auto problem = [](std::string_view content) {
-      return refusal([&] { loaded(nested("", 0), write("damaged", content)); });
+      return refusal([&] { loaded(nested("", 0), rewrite("damaged", content)); });
     };
     for (size_t size = 4; size < whole.size(); size += 397)
       EXPECT_THAT(problem(whole.substr(0, size)), HasSubstr("cut off"));
