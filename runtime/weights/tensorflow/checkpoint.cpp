@@ -59,8 +59,9 @@ std::optional<Contents> read(const std::filesystem::path &path) {
 
 void write(const std::filesystem::path &prefix, const abi::Model &model, const State &state,
            const data::Preprocessing &preprocessing) {
-  auto [tensors, graph] = makeObjects(model, state);
-  tensors[kObjectGraphKey] = {dataType("string"), {}, graph};
+  Objects objects = makeObjects(model, state);
+  std::map<std::string, TensorToWrite> &tensors = objects.tensors;
+  tensors[kObjectGraphKey] = {dataType("string"), {}, objects.graph};
   int64_t version = kExtensionVersion;
   tensors[kVersionKey] = scalar("int64", version);
   tensors[kScaleKey] = scalar("float64", preprocessing.scale);

@@ -126,10 +126,9 @@ Objects makeObjects(const abi::Model &model, const State &state) {
           graph.addVariable(join(graph.pathOf(weight.owner), within), join(layer.name, within));
       std::span<const char> bytes = state[i].as<char>();
       abi::DType dtype = weight.dtype;
-      int64_t count = 0;
       // TensorFlow converts nothing when it restores.
       if (isCount(weight)) {
-        count = std::llround(state[i].as<float>().front());
+        int64_t &count = objects.counts.emplace_back(std::llround(state[i].as<float>().front()));
         bytes = {reinterpret_cast<const char *>(&count), sizeof count};
         dtype = abi::DType::I64;
       }

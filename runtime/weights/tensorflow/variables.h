@@ -4,6 +4,8 @@
 #include "runtime/weights/contents.h"
 #include "runtime/weights/tensorflow/bundle.h"
 
+#include <list>
+
 namespace mlc::weights::tensorflow {
 
 /// An object-based checkpoint has a graph of Python objects under this key. Any other is
@@ -27,9 +29,10 @@ inline bool looksLikeWeight(const BundledTensor &tensor) {
 Contents describeObjects(const Bundle &bundle, const BundledTensor &graph);
 Contents describeNames(const Bundle &bundle);
 
-/// The weights under their keys, which refer to `state`, and the graph that leads to them.
+/// The weights under their keys, and the graph that leads to them.
 struct Objects {
-  std::map<std::string, TensorToWrite> tensors;
+  std::map<std::string, TensorToWrite> tensors; ///< They refer to `state`, or to `counts`.
+  std::list<int64_t> counts; ///< Of Normalization layers, as the integers that TensorFlow keeps.
   std::string graph;
 };
 

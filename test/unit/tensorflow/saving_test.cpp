@@ -57,6 +57,30 @@ TEST_F(TensorFlowSaving, KeepsLayersNamesAndPreprocessing) {
   EXPECT_EQ(load("w"), saved());
 }
 
+TEST_F(TensorFlowSaving, KeepsTheCountOfEachNormalizationAsAnInteger) {
+  abi::Model model;
+  model.layers = {{"first", "Normalization", "layers/normalization"},
+                  {"second", "Normalization", "layers/normalization_1"}};
+  for (int64_t owner : {0, 1})
+    model.variables.push_back({.layer = model.layers[owner].name,
+                               .name = "count",
+                               .path = model.layers[owner].path + "/vars/0",
+                               .owner = owner,
+                               .adapts = true});
+  State state = allocateState(model);
+  state[0].as<float>().front() = 150;
+  state[1].as<float>().front() = 7;
+  write("w", model, state, {});
+
+  Contents contents = read("w").value();
+  std::vector<int64_t> counts;
+  for (const StoredTensor &tensor : contents.tensors) {
+    ASSERT_EQ(tensor.dtype, "int64");
+    tensor.read(std::as_writable_bytes(std::span(&counts.emplace_back(), 1)));
+  }
+  EXPECT_THAT(counts, ElementsAre(150, 7));
+}
+
 TEST_F(TensorFlowSaving, GivesTheSameFilesWhateverWasThere) {
   auto files = [] {
     return testing::read(kIndex) + testing::read(kShard) + testing::read("checkpoint");
