@@ -1,6 +1,7 @@
 #include "runtime/support/spec.h"
 
 #include "runtime/support/error.h"
+#include "runtime/support/text.h"
 
 #include <nlohmann/json.hpp>
 
@@ -22,8 +23,12 @@ bool parseWhole(std::string_view word, Number &number) {
   return error == std::errc() && end == word.end();
 }
 
-bool isSpelt(std::string_view word, std::string_view lowerCase) {
-  return std::ranges::equal(word, lowerCase, {}, [](unsigned char c) { return std::tolower(c); });
+// Unlike those of <cctype>, these do not depend on the locale of the program that mlc is part of.
+bool isSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+bool isInWord(unsigned char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c > 127 ||
+         c == '_' || c == '.' || c == '+' || c == '-';
 }
 
 class SpecParser {
@@ -60,9 +65,7 @@ private:
     return taken;
   }
 
-  void skipSpace() {
-    takeWhile([](unsigned char c) { return std::isspace(c); });
-  }
+  void skipSpace() { takeWhile(isSpace); }
 
   /// The empty token stands for the end of the text.
   bool consume(std::string_view token) {
@@ -87,9 +90,7 @@ private:
 
   std::string takeWord() {
     skipSpace();
-    return std::string(takeWhile([](unsigned char c) {
-      return std::isalnum(c) || c > 127 || c == '_' || c == '.' || c == '+' || c == '-';
-    }));
+    return std::string(takeWhile(isInWord));
   }
 
   void add(Json &dictionary, const std::string &key, Json value) const {
@@ -199,8 +200,8 @@ private:
       return integer;
     if (double number = 0; parseWhole(word, number))
       return number;
-    if (isSpelt(word, "true") || isSpelt(word, "false"))
-      return isSpelt(word, "true");
+    if (std::string lower = toLower(word); lower == "true" || lower == "false")
+      return lower == "true";
     if (word == "None" || word == "null")
       return nullptr;
     std::string name = word.substr(word.rfind('.') + 1); // Of `keras.optimizers.Adam`.

@@ -3,7 +3,6 @@
 #include <pmmintrin.h>
 
 // Clang cannot compile OpenMP's pragmas for libgomp, so this is what GCC would call for them.
-// NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 void GOMP_parallel(void (*work)(void *), void *data, unsigned threads, unsigned flags);
 int omp_get_max_threads();
@@ -11,7 +10,6 @@ int omp_get_num_threads();
 int omp_get_thread_num();
 void omp_set_num_threads(int threads);
 }
-// NOLINTEND(readability-identifier-naming)
 
 namespace mlc::cpu {
 
@@ -24,7 +22,10 @@ ThreadLimit::ThreadLimit(int threads) : previous(omp_get_max_threads()) {
 ThreadLimit::~ThreadLimit() { omp_set_num_threads(previous); }
 
 FlushDenormals::FlushDenormals() : previous(_mm_getcsr()) {
-  _mm_setcsr(previous | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
+  // Only the flags are kept. A host program's rounding would make this thread's replicas drift from
+  // the others, and its traps would fire on the padding of a short batch.
+  _mm_setcsr((previous & _MM_EXCEPT_MASK) | _MM_ROUND_NEAREST | _MM_MASK_MASK | _MM_FLUSH_ZERO_ON |
+             _MM_DENORMALS_ZERO_ON);
 }
 
 FlushDenormals::~FlushDenormals() { _mm_setcsr(previous); }

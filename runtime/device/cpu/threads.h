@@ -25,6 +25,7 @@ private:
 
 /// While it lives, the calling thread takes denormal numbers as zero, as TensorFlow and JAX do.
 /// An optimizer's moments decay into them, and some processors are a hundred times slower there.
+/// It also rounds to the nearest, and traps on nothing, whatever it did before.
 class FlushDenormals {
 public:
   FlushDenormals();

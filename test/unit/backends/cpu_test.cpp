@@ -2,6 +2,8 @@
 #include "runtime/device/cpu/cores.h"
 #include "test/unit/backends/cpu_subject.h"
 
+#include <xmmintrin.h>
+
 #include <cmath>
 #include <set>
 #include <thread>
@@ -45,6 +47,29 @@ TEST(Timing, TakesFewerCallsOfALongFunctionAndThenWholeLoops) {
       rig.call("long");
     EXPECT_EQ(std::ssize(rig.executable().stopTiming().devices.front().spans), spans);
   }
+}
+
+TEST(FloatMode, KernelsIgnoreTheCallersAndLeaveItAsItWas) {
+  static constexpr abi::Kernel kKernels[] = {[](void *const *buffers, int64_t, int64_t) {
+    *static_cast<unsigned *>(buffers[0]) = _MM_GET_ROUNDING_MODE() | _MM_GET_EXCEPTION_MASK();
+  }};
+  Subject subject = cpuSubject();
+  subject.image.kernels = kKernels;
+  Rig rig(subject, {1, 1});
+  rig.add({"look",
+           true,
+           {},
+           {split(sizeof(unsigned))},
+           {{abi::Command::Kind::Kernel, 0, 1, {external(0)}}}});
+  std::vector<unsigned> inKernel(1);
+
+  const unsigned usual = _mm_getcsr(), odd = (_MM_MASK_MASK & ~_MM_MASK_DIV_ZERO) | _MM_ROUND_UP;
+  _mm_setcsr(odd);
+  rig.call("look", inKernel);
+  unsigned afterwards = _mm_getcsr() & ~_MM_EXCEPT_MASK;
+  _mm_setcsr(usual);
+  EXPECT_EQ(inKernel.front(), _MM_ROUND_NEAREST | _MM_MASK_MASK);
+  EXPECT_EQ(afterwards, odd);
 }
 
 struct Whereabouts {
