@@ -3,6 +3,7 @@
 #include "runtime/support/json.h"
 #include "runtime/support/text.h"
 
+#include <algorithm>
 #include <charconv>
 #include <format>
 
@@ -10,6 +11,9 @@ namespace mlc::cluster {
 namespace {
 
 using Json = nlohmann::json;
+
+/// The types of task that run replicas, in the order of their ranks.
+constexpr const char *kRankedTypes[] = {"chief", "master", "worker"};
 
 [[noreturn]] void refuse(std::string_view field, std::string_view expected, const Json &found) {
   throw InputError(std::format(
@@ -46,7 +50,7 @@ int indexOf(const Json &task, const std::string &type, int64_t count) {
 /// Lists the chief and the workers, and returns how many come before the first worker.
 int listTasks(const Json &cluster, Place &place) {
   int leaders = 0;
-  for (std::string type : {"chief", "master", "worker"}) {
+  for (std::string type : kRankedTypes) {
     std::vector<std::string> addresses = addressesOf(cluster, type);
     for (size_t index = 0; index < addresses.size(); ++index) {
       std::string field = std::format("TF_CONFIG: cluster.{}[{}]", type, index);
@@ -75,6 +79,34 @@ bool needsCluster(const Json &task) {
   return type == "ps" || type == "evaluator" || !(index.is_null() || index == 0 || index == "0");
 }
 
+bool listsTasks(const Json &object) {
+  return std::ranges::any_of(kRankedTypes,
+                             [&](const char *type) { return member(object, type).is_array(); });
+}
+
+/// Launchers add keys of their own, so unknown ones pass. But tasks that are listed under the wrong
+/// key would be left out of the job, whose chief would train without them.
+void refuseMisplacedTasks(const Json &config) {
+  auto refuseKey = [](const std::string &key, std::string_view meant) {
+    throw InputError(std::format("TF_CONFIG lists tasks under '{}', but they belong under '{}'; "
+                                 "--cluster none runs alone",
+                                 key, meant));
+  };
+  const Json &cluster = member(config, "cluster");
+  if (cluster.empty()) {
+    for (const auto &[key, value] : config.items())
+      if (listsTasks(value))
+        refuseKey(key, "cluster");
+    for (std::string type : kRankedTypes)
+      if (member(config, type).is_array())
+        refuseKey(type, "cluster." + type);
+  }
+  for (const auto &[key, value] : cluster.items())
+    for (std::string type : kRankedTypes)
+      if (key != type && (toLower(key) == type || toLower(key) == type + "s"))
+        refuseKey("cluster." + key, "cluster." + type);
+}
+
 } // namespace
 
 std::optional<Place> parseTfConfig(std::string_view text) {
@@ -89,6 +121,7 @@ std::optional<Place> parseTfConfig(std::string_view text) {
   }
   if (!config.is_object())
     refuse("its value", "an object", config);
+  refuseMisplacedTasks(config);
   const Json &cluster = member(config, "cluster"), &task = member(config, "task");
   if (cluster.empty() && needsCluster(task))
     refuse("cluster", "an object that lists the task " + task.dump(), cluster);
