@@ -1,6 +1,7 @@
 #include "runtime/cluster/watch.h"
 
 #include "runtime/cluster/sockets.h"
+#include "runtime/support/differences.h"
 #include "runtime/support/text.h"
 
 #include <sys/eventfd.h>
@@ -14,16 +15,9 @@ namespace {
 constexpr double kSilenceShare = 0.8;
 
 std::string listDifferences(const Settings &chiefs, const Settings &theirs) {
-  auto valueIn = [](const Settings &settings, const std::string &name) {
-    return settings.contains(name) ? settings.at(name) : "not set";
-  };
-  Settings either = chiefs;
-  either.insert(theirs.begin(), theirs.end());
   std::string list;
-  for (const auto &[name, value] : either)
-    if (valueIn(chiefs, name) != valueIn(theirs, name))
-      list += std::format("\n  {}: {}, but the chief's is {}", name, valueIn(theirs, name),
-                          valueIn(chiefs, name));
+  for (const auto &[name, chiefValue, theirValue] : differencesBetween(chiefs, theirs))
+    list += std::format("\n  {}: {}, but the chief's is {}", name, theirValue, chiefValue);
   return list;
 }
 

@@ -1,6 +1,6 @@
 #include "runtime/data/array_source.h"
 
-#include "runtime/data/column.h"
+#include "runtime/data/gather_into.h"
 #include "runtime/support/error.h"
 #include "runtime/support/text.h"
 
@@ -30,13 +30,9 @@ public:
   bool hasSampleWeights() const override { return !sampleWeights.empty(); }
 
   void gather(std::span<const int64_t> rows, int64_t first, Batch &batch) override {
-    auto fill = [&](const std::vector<Column> &columns, const std::vector<HostBuffer> &buffers) {
-      for (size_t i = 0; i < columns.size(); ++i)
-        columns[i].gather(rows, buffers[i].data() + first * columns[i].batchRowBytes());
-    };
-    fill(inputs, batch.inputs);
-    fill(targets, batch.targets);
-    fill(sampleWeights, batch.sampleWeights);
+    gatherInto(batch.inputs, first, inputs, rows);
+    gatherInto(batch.targets, first, targets, rows);
+    gatherInto(batch.sampleWeights, first, sampleWeights, rows);
   }
 
 private:

@@ -1,5 +1,6 @@
 #include "runtime/data/preprocessing.h"
 
+#include "runtime/data/input_kind.h"
 #include "runtime/data/valid_rows.h"
 #include "runtime/support/error.h"
 #include "runtime/support/text.h"
@@ -12,10 +13,6 @@
 
 namespace mlc::data {
 namespace {
-
-bool isScaled(const abi::Input &input) {
-  return input.dtype == abi::DType::F32 && !input.holdsIds();
-}
 
 /// How an input's colours lie in memory: [pixels, 3] or, channels first, [3, pixels].
 struct Colours {
@@ -31,7 +28,7 @@ struct Colours {
 
 bool takes(ImageMode mode, const abi::Input &input) {
   const abi::Shape &shape = input.rowShape;
-  if (!isScaled(input) || shape.size() < 2)
+  if (!takesFeatures(input) || shape.size() < 2)
     return false;
   return mode == ImageMode::Tf || (shape.size() >= 3 && (shape.back() == 3 || shape.front() == 3));
 }
@@ -70,7 +67,7 @@ ImageMode parseImageMode(std::string_view name) {
 void Preprocessing::check(const abi::Model &model) const {
   if (!std::isnormal(static_cast<float>(scale)))
     throw InputError(std::format("the scale must be a float32 other than 0, but is {}", scale));
-  if (scale != 1 && std::ranges::none_of(model.inputs, isScaled))
+  if (scale != 1 && std::ranges::none_of(model.inputs, takesFeatures))
     throw InputError("there is nothing to scale: the model's inputs are all integer ids");
   auto isImage = [&](const abi::Input &input) { return takes(imageMode, input); };
   if (imageMode != ImageMode::None && std::ranges::none_of(model.inputs, isImage))
@@ -86,7 +83,7 @@ void Preprocessing::apply(const abi::Model &model, Batch &batch, RowShare share)
     const abi::Input &input = model.inputs[i];
     int64_t width = abi::elementCount(input.rowShape);
     std::span<float> values = batch.inputs[i].as<float>();
-    if (scale != 1 && isScaled(input))
+    if (scale != 1 && takesFeatures(input))
       for (float &value : values.subspan(begin * width, (end - begin) * width))
         value *= factor;
     if (imageMode != ImageMode::None && takes(imageMode, input))

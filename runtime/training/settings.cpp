@@ -1,13 +1,11 @@
 #include "runtime/training/settings.h"
 
+#include "runtime/support/differences.h"
+
+#include <algorithm>
 #include <format>
 
 namespace mlc {
-
-static std::string valueOf(const std::string &name, const Settings &settings) {
-  auto found = settings.find(name);
-  return found == settings.end() ? "not set" : found->second;
-}
 
 Settings describeJob(const Session &session, const FitPlan &plan, const FitOptions &options) {
   Settings settings = session.model().settings;
@@ -41,16 +39,13 @@ Settings describeJob(const Session &session, const FitPlan &plan, const FitOptio
 }
 
 bool hasChanged(const std::string &name, const Settings &before, const Settings &now) {
-  return valueOf(name, before) != valueOf(name, now);
+  return std::ranges::count(differencesBetween(before, now), name, &Difference::name) > 0;
 }
 
 std::string listChanges(const Settings &before, const Settings &now) {
-  Settings either = before;
-  either.insert(now.begin(), now.end());
   std::string list;
-  for (const auto &[name, value] : either)
-    if (hasChanged(name, before, now))
-      list += std::format("\n  {}: was {}, is {}", name, valueOf(name, before), valueOf(name, now));
+  for (const auto &[name, was, is] : differencesBetween(before, now))
+    list += std::format("\n  {}: was {}, is {}", name, was, is);
   return list;
 }
 

@@ -1,11 +1,12 @@
 #include "runtime/data/images/dataset.h"
 
 #include "runtime/data/classes.h"
-#include "runtime/data/column.h"
 #include "runtime/data/decoding_source.h"
+#include "runtime/data/gather_into.h"
 #include "runtime/data/holdout.h"
 #include "runtime/data/images/layout.h"
 #include "runtime/data/images/listing.h"
+#include "runtime/data/input_kind.h"
 #include "runtime/support/text.h"
 
 #include <algorithm>
@@ -22,7 +23,7 @@ const abi::Input &imageInput(const abi::Model &model, const std::string &origin)
     throw InputError(std::format("the images of {} can feed one input, but the model has {}",
                                  origin, model.inputs.size()));
   const abi::Input &input = model.inputs.front();
-  if (input.holdsIds() || input.dtype != abi::DType::F32)
+  if (!takesFeatures(input))
     throw InputError(
         std::format("{} holds images, but input '{}' takes integer ids", origin, input.name));
   return input;
@@ -48,7 +49,7 @@ private:
     fs::path path = images->path(skipped + row);
     layout.load(readImageFile(path), path, batch.inputs.front(), place);
     if (labels)
-      labels->gather({&row, 1}, batch.targets.front().data() + place * labels->batchRowBytes());
+      gatherInto(batch.targets.front(), place, *labels, {&row, 1});
   }
 
   std::shared_ptr<const ImageList> images;

@@ -45,20 +45,13 @@ public:
 
   std::unique_ptr<RowSource> rowsFor(const RowRequest &request) override {
     noteUnappliedColumns(request);
-    proto::Example first;
-    shards->read(0, [&](std::string_view content) { first = parseExample(content); });
     std::vector<Feed> feeds = makeFeeds(
-        chooseFeatures(featureNames(first), options.features, origin, request), request.model);
-    int threads = 1; // Numbers take less time to decode than a thread takes to wake.
-    shards->read(0, [&](std::string_view) {
-      for (const Feed &feed : feeds)
-        if (feed.encodedImage(findFeature(first, feed.feature)))
-          threads = options.threads;
-    });
+        chooseFeatures(firstFeatureNames(), options.features, origin, request), request.model);
+    // Numbers take less time to decode than a thread takes to wake.
+    int threads = startsWithImage(feeds) ? options.threads : 1;
     for (Feed &feed : feeds)
       feed.isText = feed.takesNames && startsWithTexts(feed.feature);
-    std::vector<std::set<std::string>> texts = checkRecords(feeds);
-    numberTexts(feeds, texts, request);
+    numberTexts(feeds, checkRecords(feeds), request);
     return withSampleLast(std::make_unique<RecordSource>(shards, std::move(feeds), threads),
                           sampleHeldOut(shards->records(), request.heldOut));
   }
@@ -66,6 +59,22 @@ public:
   bool isStoredIn(const std::filesystem::path &path) const override { return isAmong(path, paths); }
 
 private:
+  std::vector<std::string> firstFeatureNames() const {
+    std::vector<std::string> names;
+    shards->read(0, [&](std::string_view content) { names = featureNames(parseExample(content)); });
+    return names;
+  }
+
+  bool startsWithImage(const std::vector<Feed> &feeds) const {
+    bool hasImage = false;
+    shards->read(0, [&](std::string_view content) {
+      proto::Example example = parseExample(content);
+      for (const Feed &feed : feeds)
+        hasImage |= feed.encodedImage(findFeature(example, feed.feature)).has_value();
+    });
+    return hasImage;
+  }
+
   /// One record would not tell, since a class number in a raw byte may be a letter too.
   bool startsWithTexts(const std::string &feature) const {
     constexpr int64_t kMostRecords = 100;

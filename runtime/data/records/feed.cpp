@@ -1,5 +1,8 @@
 #include "runtime/data/records/feed.h"
 
+#include "runtime/data/gather_into.h"
+#include "runtime/data/input_kind.h"
+
 #include <array>
 #include <format>
 
@@ -40,11 +43,11 @@ void Feed::write(const proto::Feature &value, int64_t place, Batch &batch) const
   Column column =
       bind(isText ? Array{"feature '" + feature + "'", ElementType::I32, {1}, numberBytes}
                   : numbersIn(value, feature, wanted));
-  column.gather(std::array<int64_t, 1>{0}, buffer.data() + place * column.batchRowBytes());
+  gatherInto(buffer, place, column, std::array<int64_t, 1>{0});
 }
 
 static Feed inputFeed(const std::string &feature, size_t index, const abi::Input &input) {
-  bool isIds = input.holdsIds() || input.dtype != abi::DType::F32;
+  bool isIds = !takesFeatures(input);
   return {feature,
           &Batch::inputs,
           index,

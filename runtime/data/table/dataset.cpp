@@ -1,5 +1,6 @@
 #include "runtime/data/table/dataset.h"
 
+#include "runtime/data/gather_into.h"
 #include "runtime/data/holdout.h"
 #include "runtime/data/table/cells.h"
 #include "runtime/data/table/table_input.h"
@@ -18,15 +19,9 @@ struct TableSource final : RowSource {
   bool hasSampleWeights() const override { return !sampleWeights.empty(); }
 
   void gather(std::span<const int64_t> rows, int64_t first, Batch &batch) override {
-    auto fill = [&](const auto &part, const HostBuffer &buffer) {
-      part.gather(rows, buffer.data() + first * part.batchRowBytes());
-    };
-    for (size_t i = 0; i < inputs.size(); ++i)
-      std::visit([&](const auto &input) { fill(input, batch.inputs[i]); }, inputs[i]);
-    for (size_t i = 0; i < targets.size(); ++i)
-      fill(targets[i], batch.targets[i]);
-    for (size_t i = 0; i < sampleWeights.size(); ++i)
-      fill(sampleWeights[i], batch.sampleWeights[i]);
+    gatherInto(batch.inputs, first, inputs, rows);
+    gatherInto(batch.targets, first, targets, rows);
+    gatherInto(batch.sampleWeights, first, sampleWeights, rows);
   }
 
   std::vector<std::string> keyNames() const override { return index.table->namesOf(keys); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/data/dataset.h"
+#include "runtime/data/input_kind.h"
 #include "runtime/data/table/table.h"
 
 namespace mlc::data {
@@ -28,10 +29,5 @@ Layout chooseLayout(const Table &table, const DataOptions &options, const RowReq
 
 /// The names, folded, that a header may be expected to have.
 std::set<std::string> expectedNames(const DataOptions &options, const RowRequest &request);
-
-/// Whether it takes measurements, which can be standardized, filled in or one-hot, and not ids.
-inline bool takesFeatures(const abi::Input &input) {
-  return input.dtype == abi::DType::F32 && !input.holdsIds();
-}
 
 } // namespace mlc::data
