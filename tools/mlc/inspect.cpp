@@ -81,9 +81,9 @@ void printPreprocessing(const data::Preprocessing &preprocessing) {
   for (const data::InputColumn &column : preprocessing.schema.columns)
     columns.push_back(column.name);
   if (!columns.empty())
-    std::cout << std::format("Columns: {}\n", listNames(columns));
+    std::cout << std::format("Columns: {}\n", printable(listNames(columns)));
   for (const auto &[output, names] : preprocessing.schema.classes)
-    std::cout << std::format("Classes of {}: {}\n", output, listNames(names));
+    std::cout << std::format("Classes of {}: {}\n", printable(output), printable(listNames(names)));
 }
 
 void print(const Contents &file) {
