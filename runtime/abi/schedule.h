@@ -49,7 +49,7 @@ struct Command {
     Copy,    ///< Copies `count` bytes from the first buffer to the second.
     Loop,    ///< Runs `body` `count` times.
     Start,   ///< Begins `Schedule::collectives[callee]` on the buffers.
-    Wait,    ///< Returns when it is done. Has the same buffers.
+    Wait,    ///< Returns when that collective is done.
   };
   Kind kind = Kind::Kernel;
   int64_t callee = 0;

@@ -1,4 +1,4 @@
-// All that a kind of hardware must provide to run a schedule. docs/runtime.md says how to add one.
+// All that a kind of hardware must provide to run a schedule. See docs/extending.md.
 #pragma once
 
 #include "runtime/abi/program.h"

@@ -3,7 +3,7 @@
 #include "runtime/support/error.h"
 
 // Matching recurses over the states that repetitions unfold to.
-#define _GLIBCXX_REGEX_STATE_LIMIT 10000 // NOLINT(bugprone-reserved-identifier)
+#define _GLIBCXX_REGEX_STATE_LIMIT 10000
 
 #include <format>
 #include <regex>

@@ -1,4 +1,4 @@
-// What a table may not exceed. docs/tables.md states them.
+// What a table may not exceed. docs/limits.md states them.
 #pragma once
 
 #include <cstddef>

@@ -14,8 +14,7 @@ Rig::Rig(Subject subject, Layout layout)
 Rig::Exchange Rig::add(const abi::Collective &collective, const std::vector<abi::Buffer> &buffers) {
   int64_t index = std::ssize(schedule.collectives);
   schedule.collectives.push_back(collective);
-  return {{abi::Command::Kind::Start, index, 0, buffers},
-          {abi::Command::Kind::Wait, index, 0, buffers}};
+  return {{abi::Command::Kind::Start, index, 0, buffers}, {abi::Command::Kind::Wait, index}};
 }
 
 Rig::Exchange Rig::addSum(const abi::Buffer &floats, int64_t count) {
