@@ -6,14 +6,13 @@ add_library(mlc_compiler STATIC
   autodiff/reduction_rules.cpp
   autodiff/scan_rule.cpp
   autodiff/shape_rules.cpp
-  codegen/attention_call.cpp
-  codegen/cpu/erf.cpp
   codegen/cpu/lower_to_llvm.cpp
   codegen/cpu/row_prefetcher.cpp
   codegen/cpu/streaming.cpp
   codegen/cpu/target.cpp
   codegen/cpu/tiling.cpp
   codegen/cpu/totals.cpp
+  codegen/cpu/transcendentals.cpp
   codegen/cpu/vectorize.cpp
   codegen/divisors.cpp
   codegen/elements.cpp
@@ -24,6 +23,7 @@ add_library(mlc_compiler STATIC
   codegen/gpu/team.cpp
   codegen/gpu/threads.cpp
   codegen/lanes.cpp
+  codegen/library_call.cpp
   codegen/llvm_module.cpp
   codegen/loops.cpp
   codegen/lower_to_linalg.cpp
@@ -57,6 +57,8 @@ add_library(mlc_compiler STATIC
   lowering/pad_batch.cpp
   lowering/pool_masks.cpp
   lowering/recompute_masks.cpp
+  lowering/row_masks.cpp
+  lowering/scatter_bins.cpp
   lowering/sparsify.cpp
   lowering/split_reductions.cpp
   memory/arena.cpp

@@ -1,6 +1,5 @@
 #include "compiler/codegen/schedule.h"
 
-#include "compiler/codegen/attention_call.h"
 #include "compiler/memory/limit.h"
 #include "dialects/exec/ops.h"
 #include "dialects/nn/shape.h"
@@ -12,76 +11,6 @@ using namespace mlir;
 namespace mlc {
 
 using abi::Command;
-using abi::LibraryCall;
-
-static abi::DType dtypeOf(Value buffer) {
-  Type element = nn::elementTypeOf(buffer);
-  if (element.isBF16())
-    return abi::DType::BF16;
-  bool isWide = element.getIntOrFloatBitWidth() == 64;
-  if (isa<FloatType>(element))
-    return isWide ? abi::DType::F64 : abi::DType::F32;
-  return isWide ? abi::DType::I64 : abi::DType::I32;
-}
-
-static LibraryCall describeRoutine(exec::LibraryOp op) {
-  if (auto matmul = dyn_cast<exec::MatmulAttr>(op.getRoutine())) {
-    int64_t b = matmul.getB(), m = matmul.getM(), n = matmul.getN(), k = matmul.getK();
-    return {.kind = LibraryCall::Kind::Matmul,
-            .shapes = {{b, m, k}, {b, k, n}, {b, m, n}},
-            .strides = {matmul.getLhs().vec(), matmul.getRhs().vec(), matmul.getResult().vec()}};
-  }
-  if (auto attention = dyn_cast<exec::AttentionAttr>(op.getRoutine()))
-    return describeAttention(op, attention);
-  auto shape = [&](unsigned operand) {
-    return cast<ShapedType>(op.getOperand(operand).getType()).getShape().vec();
-  };
-  if (auto merge = dyn_cast<exec::MergeRowsAttr>(op.getRoutine()))
-    return {LibraryCall::Kind::MergeRows, {shape(1), {merge.getEntries(), shape(1).back()}}};
-  if (isa<exec::PutRowsAttr>(op.getRoutine()))
-    return {LibraryCall::Kind::PutRows, {shape(1), shape(2)}};
-  if (auto recur = dyn_cast<exec::RecurAttr>(op.getRoutine())) {
-    static_assert(llvm::to_underlying(exec::Cell::Gru) ==
-                  llvm::to_underlying(abi::Recurrence::Cell::Gru));
-    bool isGrad = recur.getPass() == exec::RecurPass::Grad;
-    return {.kind = isGrad ? LibraryCall::Kind::RecurGrad : LibraryCall::Kind::Recur,
-            .recurrence = {static_cast<abi::Recurrence::Cell>(recur.getCell()), shape(0)[0],
-                           shape(0)[1], shape(1)[0], recur.getReverse(),
-                           recur.getPass() == exec::RecurPass::Saving}};
-  }
-  auto conv = cast<exec::ConvAttr>(op.getRoutine());
-  auto call = [&](LibraryCall::Kind kind, unsigned input, unsigned filter, unsigned output) {
-    abi::Shape filterShape = shape(filter);
-    if (op.getFiltersFirst())
-      std::ranges::rotate(filterShape, filterShape.begin() + 1);
-    return LibraryCall{.kind = kind,
-                       .shapes = {shape(input), filterShape, shape(output)},
-                       .windowStrides = conv.getStrides().vec(),
-                       .dilations = conv.getDilations().vec(),
-                       .padLow = conv.getPadLow().vec(),
-                       .padHigh = conv.getPadHigh().vec()};
-  };
-  switch (conv.getPass()) {
-  case exec::ConvPass::Forward: return call(LibraryCall::Kind::Conv, 0, 1, op.getNumOperands() - 1);
-  case exec::ConvPass::InputGrad: return call(LibraryCall::Kind::ConvInputGrad, 2, 1, 0);
-  case exec::ConvPass::FilterGrad: return call(LibraryCall::Kind::ConvFilterGrad, 0, 2, 1);
-  }
-  llvm_unreachable("all passes are handled");
-}
-
-LibraryCall toLibraryCall(exec::LibraryOp op) {
-  static_assert(llvm::to_underlying(exec::Epilogue::BiasRelu) ==
-                llvm::to_underlying(LibraryCall::Epilogue::BiasRelu));
-  LibraryCall call = describeRoutine(op);
-  if (op.multiplies()) {
-    call.epilogue = static_cast<LibraryCall::Epilogue>(op.getEpilogue());
-    call.filtersFirst = op.getFiltersFirst();
-    call.factorType = dtypeOf(op.getInputs().front());
-    call.resultType = dtypeOf(op.getInputs().back());
-    call.allowsTf32 = op.getTf32();
-  }
-  return call;
-}
 
 namespace {
 
@@ -127,14 +56,7 @@ StringRef describeWork(Operation *op) {
   if (auto start = dyn_cast<exec::StartOp>(op))
     return stringifyCollective(start.getCollective());
   auto library = dyn_cast<exec::LibraryOp>(op);
-  if (!library)
-    return op->getName().stripDialect();
-  // In the order of LibraryCall::Kind.
-  constexpr StringLiteral kRoutines[] = {"matmul",           "conv",      "conv_input_grad",
-                                         "conv_filter_grad", "attention", "attention_grad",
-                                         "merge_rows",       "put_rows",  "recur",
-                                         "recur_grad"};
-  return kRoutines[llvm::to_underlying(describeRoutine(library).kind)];
+  return library ? routineName(library) : op->getName().stripDialect();
 }
 
 class Extractor {

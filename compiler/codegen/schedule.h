@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dialects/exec/ops.h"
+#include "compiler/codegen/library_call.h"
 #include "runtime/abi/schedule.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -14,9 +14,6 @@ struct ModuleImage {
   std::vector<int8_t> constants;
   const char *initialWeights = nullptr; ///< Their symbol, if the linker will be given any.
 };
-
-/// `op` works on buffers.
-abi::LibraryCall toLibraryCall(exec::LibraryOp op);
 
 /// Before `--vectorize`, every kernel counts as a single task.
 ModuleImage extractImage(mlir::ModuleOp module);

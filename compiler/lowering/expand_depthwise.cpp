@@ -2,7 +2,6 @@
 #include "compiler/passes.h"
 #include "dialects/nn/tensor.h"
 
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -11,12 +10,6 @@ namespace mlc {
 
 #define GEN_PASS_DEF_EXPANDDEPTHWISE
 #include "compiler/passes.h.inc"
-
-SmallVector<SmallVector<int64_t>> windowPlaces(nn::ShapeRef size) {
-  return llvm::map_to_vector(llvm::seq(nn::elementCount(size)), [&](int64_t position) {
-    return delinearize(position, computeStrides(size));
-  });
-}
 
 namespace {
 

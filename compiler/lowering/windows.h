@@ -3,9 +3,11 @@
 
 #include "dialects/nn/ops.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
 namespace mlc {
 
-/// The places of a convolution's window.
+/// How many places a convolution's window has.
 inline int64_t tapCount(const nn::Convolution &conv) {
   return nn::elementCount(nn::ShapeRef(conv.filter).drop_back(2));
 }
@@ -62,6 +64,10 @@ struct Tap {
 };
 
 /// The places of the window, in the order of the filter's elements.
-llvm::SmallVector<llvm::SmallVector<int64_t>> windowPlaces(nn::ShapeRef size);
+inline llvm::SmallVector<llvm::SmallVector<int64_t>> windowPlaces(nn::ShapeRef size) {
+  return llvm::map_to_vector(llvm::seq(nn::elementCount(size)), [&](int64_t position) {
+    return mlir::delinearize(position, mlir::computeStrides(size));
+  });
+}
 
 } // namespace mlc
