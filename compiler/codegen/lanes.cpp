@@ -12,6 +12,12 @@ using namespace mlir;
 
 namespace mlc {
 
+VectorKernel::VectorKernel(linalg::GenericOp op, const VectorLoops &nest)
+    : op(op), nest(nest), strides(op, nest.loops[nest.vectorLoop]) {
+  for (unsigned result = 0; result < op.getNumResults(); ++result)
+    (isReduced(op, result) ? reduced : mapped).push_back(result);
+}
+
 SmallVector<Value> VectorKernel::tensors() const {
   SmallVector<Value> all(op->getBlock()->getArguments());
   llvm::append_range(all, linalg::GenericOp(op).getDpsInits());

@@ -22,8 +22,7 @@ struct TileOrigin {
 
 /// What all the vectors of a kernel have in common.
 struct VectorKernel {
-  VectorKernel(mlir::linalg::GenericOp op, const VectorLoops &nest)
-      : op(op), nest(nest), strides(op, nest.loops[nest.vectorLoop]) {}
+  VectorKernel(mlir::linalg::GenericOp op, const VectorLoops &nest);
 
   /// The tensors that the kernel has buffers for: its arguments, then the op's initial values.
   llvm::SmallVector<mlir::Value> tensors() const;
@@ -37,6 +36,9 @@ struct VectorKernel {
   Strides strides;                                  ///< Along the vector loop.
   llvm::DenseMap<mlir::Value, mlir::Value> buffers; ///< For each of `tensors`.
   TileOrigin origin;
+  /// The numbers of the results that are reductions, and of those with an element for each
+  /// iteration.
+  llvm::SmallVector<unsigned> reduced, mapped;
 };
 
 /// The buffer that holds a tensor of that type.

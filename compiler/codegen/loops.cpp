@@ -54,6 +54,14 @@ bool isReduced(GenericOp op, unsigned index) {
   return !op.getMatchingIndexingMap(op.getDpsInitOperand(index)).isIdentity();
 }
 
+int64_t reducedWords(GenericOp op) {
+  int64_t words = 0;
+  for (OpResult result : op.getResults())
+    if (isReduced(op, result.getResultNumber()))
+      words += llvm::divideCeil(getElementTypeOrSelf(result).getIntOrFloatBitWidth(), 32);
+  return std::max<int64_t>(words, 1);
+}
+
 std::optional<vector::CombiningKind> combinerOf(GenericOp op, unsigned index) {
   Value running = op.getRegionOutputArgs()[index];
   Operation *last = op.getBody()->getTerminator()->getOperand(index).getDefiningOp();

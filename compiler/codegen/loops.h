@@ -53,6 +53,8 @@ int64_t bodyCost(mlir::linalg::GenericOp op);
 
 /// Whether result `index` is a reduction, rather than one element for each iteration.
 bool isReduced(mlir::linalg::GenericOp op, unsigned index);
+/// The size of one total of each reduced result, in 32 bits. At least 1.
+int64_t reducedWords(mlir::linalg::GenericOp op);
 /// How result `index` is reduced, if its terms may be taken in any order.
 std::optional<mlir::vector::CombiningKind> combinerOf(mlir::linalg::GenericOp op, unsigned index);
 

@@ -28,7 +28,7 @@ Value advance(nn::Builder &builder, Value total, Value index, int64_t stride) {
 /// The stage for the tile that has these `starts` and `lengths` along the axes of its results.
 Nest placeStage(nn::Builder &builder, exec::StageOp stage, const DenseMap<Value, Memory> &memory,
                 ArrayRef<Value> starts, ArrayRef<int64_t> lengths) {
-  Nest nest{*stage.getRegion().getOps<linalg::GenericOp>().begin()};
+  Nest nest{genericIn(stage.getRegion())};
   SmallVector<int64_t> extents = nest.op.getStaticLoopRanges();
   AffineMap axes = nest.op.getMatchingIndexingMap(nest.op.getDpsInitOperand(0));
   for (auto [axis, start, length] : llvm::enumerate(starts, lengths)) {

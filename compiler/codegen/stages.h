@@ -17,6 +17,10 @@ struct Nest {
 
 /// Whether `--lower-to-linalg` has been over the kernel.
 bool isLowered(mlir::func::FuncOp kernel);
+/// What that pass left in the body of a kernel or of a stage.
+inline mlir::linalg::GenericOp genericIn(mlir::Region &body) {
+  return *body.getOps<mlir::linalg::GenericOp>().begin();
+}
 
 class Stages {
 public:

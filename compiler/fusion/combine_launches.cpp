@@ -2,10 +2,9 @@
 // are emitted in order, and only as far as some other op needs their results.
 #include "compiler/fusion/homes.h"
 #include "compiler/passes.h"
+#include "compiler/values_read.h"
 #include "dialects/exec/ops.h"
 #include "dialects/nn/ops.h"
-
-#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 
@@ -136,13 +135,11 @@ private:
   }
 
   size_t wavesBefore(Operation *op) const {
-    SetVector<Value> used(llvm::from_range, op->getOperands());
-    getUsedValuesDefinedAbove(op->getRegions(), used);
     SmallVector<Home> destinations;
     if (isa<exec::LaunchOp, exec::LibraryOp>(op))
       destinations = destinationsOf(op);
     size_t count = emitted;
-    for (Value value : used)
+    for (Value value : valuesReadBy(op))
       count = std::max(count, readyAfter.lookup(value.getDefiningOp()));
     for (Home home : destinations)
       count = std::max(count, readUntil.lookup(home));

@@ -4,9 +4,8 @@
 #include "compiler/fusion/groups.h"
 
 #include "compiler/fusion/locality.h"
+#include "compiler/values_read.h"
 #include "dialects/nn/ops.h"
-
-#include "mlir/Transforms/RegionUtils.h"
 
 #include <deque>
 
@@ -81,12 +80,10 @@ private:
     node->ops = {op};
     node->position = std::ssize(nodes);
     if (storage.roleOf(op) == StoragePlan::Role::Opaque) {
-      SetVector<Value> used(llvm::from_range, op->getOperands());
-      getUsedValuesDefinedAbove(op->getRegions(), used);
-      for (Value value : used)
+      for (Value value : valuesReadBy(op))
         node->reads.add(value, false);
       // A variable's value is there from the start, so reading it holds nothing up.
-      if (used.empty() && !op->hasTrait<OpTrait::IsTerminator>())
+      if (node->reads.empty() && !op->hasTrait<OpTrait::IsTerminator>())
         node->position = 0;
       return node;
     }

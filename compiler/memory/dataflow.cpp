@@ -2,6 +2,7 @@
 
 #include "compiler/memory/lifetimes.h"
 #include "compiler/memory/limit.h"
+#include "compiler/values_read.h"
 #include "dialects/exec/ops.h"
 
 #include "mlir/IR/IRMapping.h"

@@ -2,8 +2,6 @@
 
 #include "dialects/exec/ops.h"
 
-#include "mlir/Transforms/RegionUtils.h"
-
 using namespace mlir;
 
 namespace mlc {
@@ -51,12 +49,6 @@ int64_t Lifetimes::arenaBytesOf(Value value) const {
   bool isMade = isa_and_nonnull<exec::LaunchOp, exec::LibraryOp, nn::ScanOp, dist::StartOp>(
       value.getDefiningOp());
   return isMade && !delivered.contains(value) ? nn::byteSize(value.getType()) : 0;
-}
-
-SmallVector<Value> valuesReadBy(Operation *op) {
-  SetVector<Value> values(llvm::from_range, op->getOperands());
-  getUsedValuesDefinedAbove(op->getRegions(), values);
-  return SmallVector<Value>(values.getArrayRef());
 }
 
 } // namespace mlc

@@ -37,7 +37,4 @@ private:
   llvm::DenseSet<mlir::Value> delivered;
 };
 
-/// The operands of `op`, and all that its body takes from around it.
-llvm::SmallVector<mlir::Value> valuesReadBy(mlir::Operation *op);
-
 } // namespace mlc

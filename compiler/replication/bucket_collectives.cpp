@@ -1,7 +1,6 @@
 #include "compiler/passes.h"
+#include "compiler/values_read.h"
 #include "dialects/dist/ops.h"
-
-#include "mlir/Transforms/RegionUtils.h"
 
 #include <deque>
 
@@ -161,9 +160,7 @@ private:
   }
 
   void releaseOperands(Operation *op) {
-    SetVector<Value> used(llvm::from_range, op->getOperands());
-    getUsedValuesDefinedAbove(op->getRegions(), used);
-    for (Value value : used)
+    for (Value value : valuesReadBy(op))
       if (isHeld(value))
         release(value.getDefiningOp());
   }

@@ -22,13 +22,7 @@ public:
   StreamEmitter(nn::Builder &builder, const VectorKernel &kernel, const Tiling &tiling)
       : builder(builder), kernel(kernel), tiling(tiling), columns(tiling.loops[tiling.vectorLoop]),
         prefetcher(kernel, tiling), starts(tiling.loops.size()) {
-    int64_t bytes = 0;
-    for (OpResult result : kernel.op->getResults()) {
-      unsigned number = result.getResultNumber();
-      (isReduced(kernel.op, number) ? reduced : mapped).push_back(number);
-      if (isReduced(kernel.op, number))
-        bytes += tiling.lanes * nn::elementTypeOf(result).getIntOrFloatBitWidth() / 8;
-    }
+    int64_t bytes = tiling.lanes * reducedWords(kernel.op) * 4;
     int64_t runs = llvm::divideCeilSigned(columns.tileCount() * bytes, kMaxTotalsBytes);
     longestRun = llvm::divideCeilSigned(columns.tileCount(), runs);
     for (unsigned result : reduced) {
@@ -190,7 +184,7 @@ private:
   const Tiling &tiling;
   const Loop &columns;
   RowPrefetcher prefetcher;
-  SmallVector<unsigned> reduced, mapped;
+  ArrayRef<unsigned> reduced = kernel.reduced, mapped = kernel.mapped;
   SmallVector<Value> totals; ///< For each reduced result, a vector for each of a run.
   /// A run is as many neighbouring vectors as are reduced together.
   int64_t longestRun = 0;

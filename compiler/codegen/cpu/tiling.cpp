@@ -125,13 +125,8 @@ static void chooseTiles(GenericOp op, const VectorUnit &unit, Tiling &tiling) {
     }
     return;
   }
-  int64_t registersPerVector = 0;
-  for (OpResult result : op.getResults())
-    if (isReduced(op, result.getResultNumber()))
-      registersPerVector +=
-          llvm::divideCeil(getElementTypeOrSelf(result).getIntOrFloatBitWidth(), 32);
   // A quarter of the registers is left for the operands.
-  int64_t accumulators = std::max<int64_t>(1, unit.registers * 3 / 4 / registersPerVector);
+  int64_t accumulators = std::max<int64_t>(1, unit.registers * 3 / 4 / reducedWords(op));
 
   tiling.rowLoop = chooseRowLoop(op, tiling);
   int64_t limit = std::min(accumulators, kMaxVectorsInTile);

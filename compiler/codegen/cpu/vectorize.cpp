@@ -28,10 +28,7 @@ class LoopEmitter {
 public:
   LoopEmitter(nn::Builder &builder, const VectorKernel &kernel, const Tiling &tiling)
       : builder(builder), kernel(kernel), op(kernel.op), tiling(tiling),
-        starts(tiling.loops.size()), lengths(tiling.loops.size()) {
-    for (unsigned result = 0; result < op.getNumResults(); ++result)
-      (isReduced(op, result) ? reduced : mapped).push_back(result);
-  }
+        starts(tiling.loops.size()), lengths(tiling.loops.size()) {}
 
   void emitTasks(Value begin, Value end) {
     if (tiling.taskLoops == 0) {
@@ -203,7 +200,7 @@ private:
   const VectorKernel &kernel;
   linalg::GenericOp op;
   const Tiling &tiling;
-  SmallVector<unsigned> reduced, mapped;
+  ArrayRef<unsigned> reduced = kernel.reduced, mapped = kernel.mapped;
   /// For each loop, where its current tile starts and how long it is.
   SmallVector<Value> starts;
   SmallVector<int64_t> lengths;
@@ -249,10 +246,8 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
     Value begin = body.addArgument(builder.getIndexType(), function.getLoc());
     Value end = body.addArgument(builder.getIndexType(), function.getLoc());
     builder.setInsertionPoint(builder.create<func::ReturnOp>());
-    int64_t tasks = stages
-                        ? emitStages(builder, *stages, buffers, begin, end)
-                        : emitNest(builder, {*tensors.getOps<linalg::GenericOp>().begin(), buffers},
-                                   begin, end);
+    int64_t tasks = stages ? emitStages(builder, *stages, buffers, begin, end)
+                           : emitNest(builder, {genericIn(tensors), buffers}, begin, end);
 
     function->removeAttr(exec::kTile);
     takeBuffers(function);

@@ -115,14 +115,10 @@ private:
     builder.setInsertionPoint(builder.create<gpu::ReturnOp>());
   }
 
-  static linalg::GenericOp genericIn(func::FuncOp kernel) {
-    return *kernel.getOps<linalg::GenericOp>().begin();
-  }
-
   void addPart(func::FuncOp kernel, ValueRange buffers) {
     ranges.push_back({kernel, buffers, blocks});
     blocks += exec::hasStages(kernel) ? Stages(kernel).tileCount()
-                                      : chooseThreads(genericIn(kernel)).blocks();
+                                      : chooseThreads(genericIn(kernel.getBody())).blocks();
     kernel.walk([&](linalg::GenericOp op) {
       iterations = std::max(iterations, nn::elementCount(op.getStaticLoopRanges()));
     });
@@ -148,7 +144,7 @@ private:
   void emitRange(const Range &range) {
     Value number = builder.createOrFold<arith::SubIOp>(block, index(range.firstBlock));
     if (!exec::hasStages(range.kernel)) {
-      linalg::GenericOp op = genericIn(range.kernel);
+      linalg::GenericOp op = genericIn(range.kernel->getRegion(0));
       Part part({op, range.buffers}, chooseThreads(op), builder);
       return part.emit(number, thread, teams.atLeast(part.sharedWords(), function));
     }

@@ -13,8 +13,6 @@ Part::Part(const Nest &nest, ThreadLayout threads, nn::Builder &builder)
     : layout(std::move(threads)), builder(builder), kernel(nest.op, layout),
       starts(layout.loops.size()) {
   kernel.bind(nest.buffers, nest.origin);
-  for (unsigned result = 0; result < kernel.op.getNumResults(); ++result)
-    (isReduced(kernel.op, result) ? reduced : mapped).push_back(result);
 }
 
 void Part::emit(Value block, Value thread, Value shared) {
@@ -27,13 +25,13 @@ void Part::emit(Value block, Value thread, Value shared) {
                      : isBelow(item, layout.items.total());
   std::ranges::fill(starts, index(0));
   advanceLoops(layout.items, item);
-  if (reduced.empty())
+  if (kernel.reduced.empty())
     return onlyIf(isBusy, [&] { emitTerms({}, index(0)); });
 
   // An idle thread still takes part in its block's shuffles and barrier.
   SmallVector<Value> totals = reducer().reduce(builder, emitShare(isBusy, member), thread, shared);
   onlyIf(builder.create<arith::AndIOp>(isBusy, isBelow(member, 1)), [&] {
-    for (auto [result, total] : llvm::zip_equal(reduced, totals))
+    for (auto [result, total] : llvm::zip_equal(kernel.reduced, totals))
       lanes().store(result, total);
   });
 }
@@ -89,17 +87,17 @@ SmallVector<Value> Part::emitTerms(SmallVector<Value> running, Value first) {
     llvm::SaveAndRestore atItem(starts);
     advanceLoops(layout.terms, ifExists(number, first));
     LaneEmitter &emitter = emitters.emplace_back(lanes());
-    for (auto [result, vector] : llvm::zip_equal(reduced, running))
+    for (auto [result, vector] : llvm::zip_equal(kernel.reduced, running))
       emitter.setRunning(result, vector);
-    for (auto [result, vector] : llvm::zip_equal(reduced, running))
+    for (auto [result, vector] : llvm::zip_equal(kernel.reduced, running))
       vector = ifExists(emitter.compute(result), vector);
-    for (unsigned result : mapped)
+    for (unsigned result : kernel.mapped)
       elements.push_back(emitter.compute(result));
   }
   const Value *element = elements.begin();
-  for (size_t term = 0; term < emitters.size() && !mapped.empty(); ++term) {
+  for (size_t term = 0; term < emitters.size() && !kernel.mapped.empty(); ++term) {
     auto store = [&] {
-      for (unsigned result : mapped)
+      for (unsigned result : kernel.mapped)
         emitters[term].store(result, *element++);
     };
     exists[term] ? onlyIf(exists[term], store) : store();
@@ -109,7 +107,7 @@ SmallVector<Value> Part::emitTerms(SmallVector<Value> running, Value first) {
 
 ValueRange Part::emitShare(Value isBusy, Value member) {
   SmallVector<Value> identities = llvm::map_to_vector(
-      reduced, [&](unsigned result) { return kernel.identity(builder, result); });
+      kernel.reduced, [&](unsigned result) { return kernel.identity(builder, result); });
   auto branch = builder.create<scf::IfOp>(ValueRange(identities).getTypes(), isBusy,
                                           /*withElseRegion=*/true);
   OpBuilder::InsertionGuard after(builder);

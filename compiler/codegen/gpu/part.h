@@ -18,7 +18,7 @@ public:
   const ThreadLayout layout;
 
 private:
-  TeamReducer reducer() const { return {kernel.op, reduced, layout}; }
+  TeamReducer reducer() const { return {kernel.op, kernel.reduced, layout}; }
   mlir::Value index(int64_t value);
   mlir::Value divide(mlir::Value x, int64_t by);
   mlir::Value remainder(mlir::Value x, int64_t by);
@@ -36,7 +36,6 @@ private:
 
   nn::Builder &builder;
   VectorKernel kernel;
-  llvm::SmallVector<unsigned> reduced, mapped;
   llvm::SmallVector<mlir::Value> starts; ///< This thread's index in each loop.
 };
 

@@ -102,15 +102,6 @@ static void chooseTermsAtOnce(ThreadLayout &layout, int64_t cost) {
   layout.termsAtOnce = llvm::divideCeilSigned(ofThread, llvm::divideCeilSigned(ofThread, most));
 }
 
-/// What the members of a team exchange for each element, in 32 bits.
-static int64_t reducedWords(GenericOp op) {
-  int64_t words = 0;
-  for (OpResult result : op.getResults())
-    if (isReduced(op, result.getResultNumber()))
-      words += llvm::divideCeil(getElementTypeOrSelf(result).getIntOrFloatBitWidth(), 32);
-  return std::max<int64_t>(words, 1);
-}
-
 ThreadLayout chooseThreads(GenericOp op, int64_t enoughThreads) {
   ThreadLayout layout{{.loops = collapseLoops(op), .masksAreCheap = false}};
   SmallVector<int64_t> traffic = contiguousTraffic(op, layout.loops);
