@@ -265,14 +265,12 @@ def Fuse : ModulePass<"fuse"> {
     group becomes a kernel and an `exec.launch`; equal kernels are shared. Outside kernels only
     reads, assignments, constants, reshapes, scans and library calls remain of `nn`.
 
-    With `stages`, groups that need only the same rows of each other's results, such as a sum along
-    the last axis and its users, become the stages of one kernel, which works on a few rows at a
-    time. No such kernel reaches across a library call, a scan or a collective.
+    Groups that need only the same rows of each other's results, such as a sum along the last axis
+    and its users, become the stages of one kernel, which works on a few rows at a time. No such
+    kernel reaches across a library call, a scan or a collective.
   }];
-  let options = [
-    Option<"stages", "stages", "bool", "false", "Forms kernels of several stages">,
-    Option<"gpu", "gpu", "bool", "false", "Forms them for blocks of threads, not for a core's cache">
-  ];
+  let options = [Option<"gpu", "gpu", "bool", "false",
+                        "Sizes the stages for a block of threads rather than for a core's cache">];
   let dependentDialects = ["::mlc::exec::ExecDialect"];
 }
 

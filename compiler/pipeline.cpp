@@ -83,7 +83,7 @@ void buildPlanPipeline(OpPassManager &module, const TargetOptions &options) {
   addCleanup(functions);
   functions.addPass(createBalanceConcats());
   functions.addPass(createRecomputeMasks());
-  module.addPass(createFuse({.stages = true, .gpu = onGpu}));
+  module.addPass(createFuse({.gpu = onGpu}));
   if (onGpu)
     module.addPass(createCombineLaunches());
   module.addPass(createShortenLifetimes());

@@ -168,8 +168,7 @@ private:
 
 } // namespace
 
-std::vector<Chain> formChains(Block &block, const StoragePlan &storage,
-                              std::optional<Worker> worker) {
+std::vector<Chain> formChains(Block &block, const StoragePlan &storage, Worker worker) {
   std::vector<Chain> chains;
   DenseSet<Operation *> emitted;
   SmallVector<Operation *> waiting;
@@ -177,12 +176,12 @@ std::vector<Chain> formChains(Block &block, const StoragePlan &storage,
     StoragePlan::Role role = storage.roleOf(&op);
     if (role == StoragePlan::Role::Inlined)
       continue;
-    if (worker && (role == StoragePlan::Role::Root || isFree(&op))) {
+    if (role == StoragePlan::Role::Root || isFree(&op)) {
       waiting.push_back(&op);
       continue;
     }
     if (!waiting.empty()) {
-      Clusterer clusterer(storage, *worker);
+      Clusterer clusterer(storage, worker);
       for (Operation *earlier : waiting)
         if (storage.roleOf(earlier) == StoragePlan::Role::Root)
           clusterer.add(earlier);

@@ -11,9 +11,7 @@ struct Chain {
   nn::Shape tile;
 };
 
-/// Covers the roots and opaque ops of `block`, in an order in which they can run. Without a
-/// `worker`, each stays alone.
-std::vector<Chain> formChains(mlir::Block &block, const StoragePlan &storage,
-                              std::optional<Worker> worker);
+/// Covers the roots and opaque ops of `block`, in an order in which they can run.
+std::vector<Chain> formChains(mlir::Block &block, const StoragePlan &storage, Worker worker);
 
 } // namespace mlc

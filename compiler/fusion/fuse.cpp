@@ -82,8 +82,7 @@ DenseSet<Value> neededValues(Block &block, ArrayRef<Group> groups, const Storage
   return needed;
 }
 
-void fuseBlock(Block &block, const StoragePlan &storage, std::optional<Worker> worker,
-               KernelTable &kernels) {
+void fuseBlock(Block &block, const StoragePlan &storage, Worker worker, KernelTable &kernels) {
   std::vector<Group> groups = formGroups(formChains(block, storage, worker), storage);
   DenseSet<Value> needed = neededValues(block, groups, storage);
   auto fused = llvm::filter_to_vector(llvm::make_pointer_range(block), [&](Operation *op) {
@@ -99,7 +98,7 @@ void fuseBlock(Block &block, const StoragePlan &storage, std::optional<Worker> w
       group.ops.front()->moveBefore(&block, block.end());
       continue;
     }
-    auto [body, results] = outline(group, needed, storage, worker ? localBytesOf(*worker) : 0);
+    auto [body, results] = outline(group, needed, storage, localBytesOf(worker));
     if (!body)
       continue;
     Location location = body.getLoc();
@@ -120,16 +119,14 @@ struct Fuse : impl::FuseBase<Fuse> {
   using FuseBase::FuseBase;
 
   void runOnOperation() override {
-    std::optional<Worker> worker;
-    if (stages)
-      worker = gpu ? Worker::Block : Worker::Core;
+    Worker worker = gpu ? Worker::Block : Worker::Core;
     KernelTable kernels(getOperation());
     for (func::FuncOp function : llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
       if (exec::isKernel(function))
         continue;
       if (failed(checkLowered(function)))
         return signalPassFailure();
-      StoragePlan storage(function, /*repeatsScalars=*/stages);
+      StoragePlan storage(function);
       // Inner blocks first: only then does a loop use just the stored values from around it.
       SmallVector<Block *> blocks;
       function.walk([&](Block *block) { blocks.push_back(block); });

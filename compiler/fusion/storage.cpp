@@ -95,7 +95,8 @@ static bool isLargeAndWaits(Operation *op) {
          llvm::count_if(op->getUsers(), std::not_fn(isLate)) <= 1;
 }
 
-/// One that read a variable would keep that from being updated in place.
+/// Such a scalar is computed by all that use it, which saves a GPU the wait for a launch. One that
+/// read a variable would keep that from being updated in place.
 static bool isCheapScalar(Operation *op, const Expression &expression) {
   Value value = op->getResult(0);
   return nn::shapeOf(value).empty() && expression.cost <= kCheapCost && !needsMemory(value) &&
@@ -135,14 +136,13 @@ static bool isWorthStoring(Operation *op, const Expression &expression) {
          !(isCheap(value, expression, kCheapCostOfLarge) && isLargeAndWaits(op));
 }
 
-StoragePlan::StoragePlan(func::FuncOp function, bool repeatsScalars) {
+StoragePlan::StoragePlan(func::FuncOp function) {
   function.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (isOpaque(op))
       return;
     Expression expression = gather(op);
-    bool isRepeated = repeatsScalars && isCheapScalar(op, expression);
-    roles[op] =
-        reduces(op) || (!isRepeated && isWorthStoring(op, expression)) ? Role::Root : Role::Inlined;
+    bool isRoot = reduces(op) || (!isCheapScalar(op, expression) && isWorthStoring(op, expression));
+    roles[op] = isRoot ? Role::Root : Role::Inlined;
     expressions[op] = std::move(expression);
   });
 }

@@ -30,9 +30,7 @@ public:
     Opaque,  ///< No kernel's business: its operands and results are in memory.
   };
 
-  /// With `repeatsScalars`, a cheap scalar is computed by all that use it, which saves a GPU the
-  /// wait for a launch.
-  StoragePlan(mlir::func::FuncOp function, bool repeatsScalars);
+  explicit StoragePlan(mlir::func::FuncOp function);
 
   Role roleOf(mlir::Operation *op) const { return roles.lookup_or(op, Role::Opaque); }
   bool isStored(mlir::Value value) const;

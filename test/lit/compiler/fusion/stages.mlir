@@ -1,7 +1,7 @@
-// RUN: mlc-opt %s --split-input-file --fuse="stages=true" | FileCheck %s --check-prefixes=CHECK,CPU
-// RUN: mlc-opt %s --split-input-file --fuse="stages=true gpu=true" | FileCheck %s --check-prefixes=CHECK,GPU
-// RUN: mlc-opt %s --split-input-file --fuse="stages=true" --lower-to-linalg --vectorize | FileCheck %s --check-prefix=LOOPS
-// RUN: mlc-opt %s --split-input-file --fuse="stages=true gpu=true" --plan-memory --lower-to-linalg --map-to-gpu | FileCheck %s --check-prefix=BLOCKS
+// RUN: mlc-opt %s --split-input-file --fuse | FileCheck %s --check-prefixes=CHECK,CPU
+// RUN: mlc-opt %s --split-input-file --fuse=gpu | FileCheck %s --check-prefixes=CHECK,GPU
+// RUN: mlc-opt %s --split-input-file --fuse --lower-to-linalg --vectorize | FileCheck %s --check-prefix=LOOPS
+// RUN: mlc-opt %s --split-input-file --fuse=gpu --plan-memory --lower-to-linalg --map-to-gpu | FileCheck %s --check-prefix=BLOCKS
 
 !rows = tensor<4096x128xf32>
 
