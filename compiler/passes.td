@@ -1,4 +1,4 @@
-// Every pass, in the order of pipeline.cpp.
+// Every pass but the front end's, in the order of pipeline.cpp.
 
 include "mlir/Pass/PassBase.td"
 
@@ -42,7 +42,7 @@ def Decompose : FunctionPass<"decompose"> {
   let description = [{
     Runs after differentiation, which has better rules for the composites. By then
     `nn.stop_gradient` has no meaning, so it is removed too. Attention stays whole, for
-    `--call-attention`.
+    `--call-attention`, and so do recurrences, for `--call-libraries`.
   }];
 }
 
@@ -66,10 +66,11 @@ def HoistLoopSums : FunctionPass<"hoist-loop-sums"> {
 def Replicate : FunctionPass<"replicate"> {
   let summary = "Turns a function into one that several replicas run together";
   let description = [{
-    Expects primitives over a symbolic batch. Infers the kind of each value, and puts a
-    `dist.all_reduce` straight after each op whose result is partial, so the function is right, if
-    wasteful, from here on. An `nn.scatter_add` over the batch gathers its ids and rows instead,
-    where they are smaller than the table. An op without a rule is an error that names its layer.
+    Expects what `--decompose` leaves, over a symbolic batch. Infers the kind of each value, and
+    puts a `dist.all_reduce` straight after each op whose result is partial, so the function is
+    right, if wasteful, from here on. An `nn.scatter_add` over the batch gathers its ids and rows
+    instead, where they are smaller than the table. An op without a rule is an error that names its
+    layer.
   }];
   let options = [
     Option<"replicas", "replicas", "int64_t", "2", "How many replicas">,
@@ -336,7 +337,7 @@ def LowerToLinalg : FunctionPass<"lower-to-linalg"> {
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
                            "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
-                           "::mlir::tensor::TensorDialect"];
+                           "::mlir::tensor::TensorDialect", "::mlc::exec::ExecDialect"];
 }
 
 def Vectorize : FunctionPass<"vectorize"> {

@@ -7,22 +7,15 @@
 #include "mlir/Pass/Pass.h"
 
 namespace mlc::frontend {
+
+#define GEN_PASS_DECL_IMPORTKERAS
+#define GEN_PASS_DEF_IMPORTKERAS
+#include "compiler/frontend/passes.h.inc"
+
 namespace {
 
-struct ImportKerasPass : mlir::PassWrapper<ImportKerasPass, mlir::OperationPass<mlir::ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ImportKerasPass)
-
-  ImportKerasPass() = default;
-  ImportKerasPass(const ImportKerasPass &other) : PassWrapper(other) {}
-
-  llvm::StringRef getArgument() const override { return "import-keras"; }
-  llvm::StringRef getDescription() const override {
-    return "Replaces the module's content by a Keras model's variables and entry functions";
-  }
-
-  void getDependentDialects(mlir::DialectRegistry &registry) const override {
-    registry.insert<nn::NNDialect, mlir::func::FuncDialect>();
-  }
+struct ImportKeras : impl::ImportKerasBase<ImportKeras> {
+  using ImportKerasBase::ImportKerasBase;
 
   void runOnOperation() override {
     auto given = [](const Option<std::string> &option) {
@@ -40,16 +33,12 @@ struct ImportKerasPass : mlir::PassWrapper<ImportKerasPass, mlir::OperationPass<
       signalPassFailure();
     }
   }
-
-  Option<std::string> file{*this, "file", llvm::cl::desc("The model's JSON")};
-  Option<std::string> optimizer{*this, "optimizer", llvm::cl::desc("As in mlc compile")};
-  Option<std::string> loss{*this, "loss", llvm::cl::desc("As in mlc compile")};
-  Option<std::string> metrics{*this, "metrics", llvm::cl::desc("As in mlc compile")};
-  Option<std::string> inputShape{*this, "input-shape", llvm::cl::desc("As in mlc compile")};
 };
 
 } // namespace
 
-void registerFrontendPasses() { mlir::PassRegistration<ImportKerasPass>(); }
+void registerFrontendPasses() {
+  mlir::registerPass([] { return createImportKeras(); });
+}
 
 } // namespace mlc::frontend
