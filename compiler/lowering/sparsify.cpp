@@ -147,7 +147,7 @@ Value denseTable(nn::Builder &builder, nn::MergeRowsOp merged, nn::ShapeRef shap
     return put(nn::fill(builder, shape, 0), sums.value()).value();
   Value numbers = nn::iota(builder, {sums.dim(0), 1}, 0, sums.elementType()).value();
   nn::Tensor places = put(nn::fill(builder, {shape.front(), 1}, -1), numbers);
-  return gather(sums, cast(squeeze(places, 1), builder.getI32Type())).value();
+  return gather(sums, toInteger(squeeze(places, 1))).value();
 }
 
 void lower(nn::ScatterAddOp scatter) {

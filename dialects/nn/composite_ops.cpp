@@ -15,7 +15,7 @@ LogicalResult MomentsOp::verify() {
 /// Two independent sums take one pass over memory and one collective. In f32 their difference would
 /// be noise wherever the mean is far above the deviation, as it is for raw features.
 SmallVector<Value> MomentsOp::decompose(Builder &builder) {
-  Tensor x = cast(Tensor(builder, getInput()), builder.getF64Type());
+  Tensor x = toDouble({builder, getInput()});
   Tensor average = mean(x, getAxes());
   Tensor meanSquare = mean(square(x), getAxes());
   Tensor variance = relu(toFloat(meanSquare - square(average)));

@@ -20,6 +20,8 @@ int64_t elementCount(ShapeRef shape) {
   return count;
 }
 
+int64_t elementsBeforeBatch(ShapeRef shape) { return elementCount(shape.take_until(isBatch)); }
+
 std::optional<Shape> broadcastShapes(ShapeRef lhs, ShapeRef rhs) {
   if (lhs.size() < rhs.size())
     std::swap(lhs, rhs);

@@ -21,6 +21,8 @@ constexpr bool isBatch(int64_t length) { return length < 0; }
 std::optional<int64_t> batchAxis(ShapeRef shape);
 /// Negative, like a length, if the shape has a batch axis.
 int64_t elementCount(ShapeRef shape);
+/// Of the axes before the batch's. A reshape keeps rows apart only if it keeps this number.
+int64_t elementsBeforeBatch(ShapeRef shape);
 /// NumPy's result shape, or nothing if the two disagree.
 std::optional<Shape> broadcastShapes(ShapeRef lhs, ShapeRef rhs);
 Shape dropAxes(ShapeRef shape, llvm::ArrayRef<int64_t> axes);

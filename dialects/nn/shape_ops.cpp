@@ -38,8 +38,7 @@ LogicalResult ReshapeOp::verify() {
   Shape from = shapeOf(getInput()), to = shapeOf(getResult());
   if (elementCount(from) != elementCount(to))
     return emitOpError() << "cannot fit " << toString(from) << " into " << toString(to);
-  auto beforeBatch = [](ShapeRef shape) { return elementCount(shape.take_until(isBatch)); };
-  if (beforeBatch(from) != beforeBatch(to))
+  if (elementsBeforeBatch(from) != elementsBeforeBatch(to))
     return emitOpError() << "mixes rows from " << toString(from) << " to " << toString(to);
   return success();
 }

@@ -44,8 +44,8 @@ llvm::SmallVector<mlir::Value> valuesOf(llvm::ArrayRef<Tensor> tensors);
 
 /// An operand of an element-wise function: a tensor, or a number that takes the others' type.
 struct Operand {
-  Operand(Tensor tensor) : tensor(tensor) {} // NOLINT(google-explicit-constructor)
-  Operand(double number) : number(number) {} // NOLINT(google-explicit-constructor)
+  Operand(Tensor tensor) : tensor(tensor) {}
+  Operand(double number) : number(number) {}
   Tensor tensor;
   double number = 0;
 };
@@ -117,7 +117,11 @@ Tensor logicalNot(Tensor x);
 /// Two numbers give f32.
 Tensor select(Tensor condition, Operand onTrue, Operand onFalse);
 Tensor cast(Tensor x, mlir::Type elementType);
+/// To f32, to f64 and to i32.
 Tensor toFloat(Tensor x);
+Tensor toDouble(Tensor x);
+Tensor toInteger(Tensor x);
+
 Tensor stopGradient(Tensor x);
 
 //===--- Random numbers -----------------------------------------------------------------------===//
@@ -191,7 +195,8 @@ struct Moments {
 Moments moments(Tensor x, llvm::ArrayRef<int64_t> axes);
 /// `(x - mean) * scale + offset`, where the last three are vectors along `axis`.
 Tensor normalize(Tensor x, Tensor mean, Tensor scale, Tensor offset, int64_t axis);
-Tensor softmax(Tensor x, int64_t axis);
+/// One softmax over all of `axes`.
+Tensor softmax(Tensor x, llvm::ArrayRef<int64_t> axes);
 Tensor logSoftmax(Tensor x, int64_t axis);
 /// `-sum(targets * logSoftmax(logits))` over the last axis.
 Tensor softmaxCrossEntropy(Tensor logits, Tensor targets);

@@ -133,6 +133,8 @@ Tensor cast(Tensor x, Type elementType) {
 }
 
 Tensor toFloat(Tensor x) { return cast(x, x.builder().getF32Type()); }
+Tensor toDouble(Tensor x) { return cast(x, x.builder().getF64Type()); }
+Tensor toInteger(Tensor x) { return cast(x, x.builder().getI32Type()); }
 
 Tensor deriveKey(Tensor key, Operand index) {
   auto type = tensorType({}, key.elementType());

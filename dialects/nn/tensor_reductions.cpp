@@ -124,11 +124,13 @@ Tensor normalize(Tensor x, Tensor mean, Tensor scale, Tensor offset, int64_t axi
 }
 
 /// Softmax ignores a common shift, and this one keeps `exp` from overflowing.
-static Tensor shiftToZero(Tensor x, int64_t axis) { return x - stopGradient(max(x, axis, true)); }
+static Tensor shiftToZero(Tensor x, llvm::ArrayRef<int64_t> axes) {
+  return x - stopGradient(max(x, axes, true));
+}
 
-Tensor softmax(Tensor x, int64_t axis) {
-  Tensor powers = exp(shiftToZero(x, axis));
-  return powers / sum(powers, axis, true);
+Tensor softmax(Tensor x, llvm::ArrayRef<int64_t> axes) {
+  Tensor powers = exp(shiftToZero(x, axes));
+  return powers / sum(powers, axes, true);
 }
 
 Tensor logSoftmax(Tensor x, int64_t axis) {

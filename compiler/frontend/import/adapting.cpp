@@ -5,8 +5,6 @@
 namespace mlc::frontend {
 namespace {
 
-Tensor toDouble(Tensor x) { return nn::cast(x, x.builder().getF64Type()); }
-
 /// A running value that must not stall over millions of batches. State has no f64, so it is kept as
 /// an f32 and what that rounds off.
 class Accumulator {
@@ -22,14 +20,14 @@ public:
   }
 
   Tensor read(FunctionBuilder &function) const {
-    Tensor rounded = toDouble(function.read(parts[0]));
-    return rounded + toDouble(function.read(parts[1]));
+    Tensor rounded = nn::toDouble(function.read(parts[0]));
+    return rounded + nn::toDouble(function.read(parts[1]));
   }
 
   void write(FunctionBuilder &function, Tensor value) const {
     Tensor rounded = nn::toFloat(value);
     function.write(parts[0], rounded);
-    function.write(parts[1], nn::toFloat(value - toDouble(rounded)));
+    function.write(parts[1], nn::toFloat(value - nn::toDouble(rounded)));
   }
 
   /// Leaves it at zero.
@@ -52,12 +50,12 @@ struct Statistics {
 
   /// Merges the batch's moments with those so far, by Chan's formula.
   void add(FunctionBuilder &function, const Adaptation &call) const {
-    Tensor x = toDouble(call.input);
+    Tensor x = nn::toDouble(call.input);
     nn::Axes kept = nn::otherAxes(x.rank(), call.reducedAxes);
     Tensor batchMean = nn::mean(x, call.reducedAxes);
     Tensor batchVariance =
         nn::mean(nn::square(x - nn::broadcast(batchMean, x.shape(), kept)), call.reducedAxes);
-    Tensor batchCount = toDouble(nn::countElements(x.builder(), nn::dropAxes(x.shape(), kept)));
+    Tensor batchCount = nn::toDouble(nn::countElements(x.builder(), nn::dropAxes(x.shape(), kept)));
 
     Tensor total = count.read(function) + batchCount, share = batchCount / total;
     Tensor oldMean = mean.read(function), shift = batchMean - oldMean;

@@ -47,7 +47,7 @@ Tensor LayerCall::ids(int64_t limit) {
   // No i32 stands for NaN or a huge number.
   if (!allChecked && given.elementType().isF32())
     given = nn::select(nn::abs(given) < static_cast<double>(limit), given, -1);
-  return nn::cast(given, builder().getI32Type());
+  return nn::toInteger(given);
 }
 
 } // namespace mlc::frontend

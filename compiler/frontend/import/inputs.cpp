@@ -75,7 +75,7 @@ LayerValue enterNestedModel(const ModelDescription &model, const Layer &input, L
   else if (!shape.empty() && x.rank() == std::ssize(shape) - 1 && shape.back() == 1)
     x = nn::expandDims(x, -1);
   if (holdsIds(settings.text("dtype", "")))
-    x = nn::cast(x, x.builder().getI32Type());
+    x = nn::toInteger(x);
 
   LayerValue value = x.value() == argument.tensor.value() ? argument : x;
   value.mask = mask.empty() ? argument.mask : nn::cast(mask[0].tensor, x.builder().getI1Type());

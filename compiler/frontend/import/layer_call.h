@@ -13,7 +13,7 @@ struct LayerValue {
   enum class Squashing : uint8_t { None, Sigmoid, Softmax };
 
   LayerValue() = default;
-  LayerValue(Tensor tensor) : tensor(tensor) {} // NOLINT(google-explicit-constructor)
+  LayerValue(Tensor tensor) : tensor(tensor) {}
   LayerValue(Tensor tensor, Squashing squashing, Tensor logits)
       : tensor(tensor), squashing(squashing), logits(logits) {}
 
@@ -94,7 +94,6 @@ public:
   LayerCall sublayer(Settings settings, llvm::StringRef attribute, LayerValues inputs,
                      KeywordInputs keywordInputs = {}) const;
 
-  const std::string &layerName() const { return layer.name; }
   ForwardPass &forwardPass() const { return pass; }
   nn::Builder &builder() const { return pass.function.builder; }
   int64_t batchSize() const { return pass.batchSize; }
@@ -163,6 +162,9 @@ private:
   bool trainable = true;
   std::string scope; ///< The attributes that lead from the layer to this sublayer.
 };
+
+/// For a bias from `weightIf`, which may be null.
+inline Tensor plusBias(Tensor x, Tensor bias) { return bias ? x + bias : x; }
 
 Settings layerSettings(const Layer &layer);
 /// Reads what every layer has, and says whether it is trainable.

@@ -5,11 +5,6 @@
 
 namespace mlc::frontend {
 
-Tensor softmaxOver(Tensor x, llvm::ArrayRef<int64_t> axes) {
-  Tensor powers = nn::exp(x - nn::stopGradient(nn::max(x, axes, true)));
-  return powers / nn::sum(powers, axes, true);
-}
-
 std::pair<Tensor, Tensor> softplusTerms(Tensor x) {
   // With abs and relu in place of the selections, the gradient at 0 would be 0 and not 1/2.
   Tensor positive = x > 0;
@@ -67,10 +62,8 @@ LayerValue sigmoid(Tensor x, Settings &) { return {nn::sigmoid(x), Squashing::Si
 
 LayerValue softmax(Tensor x, Settings &settings) {
   nn::Axes axes = settings.axes("axis", x.rank());
-  if (axes.size() > 1)
-    return softmaxOver(x, axes);
-  Tensor y = nn::softmax(x, axes.front());
-  return axes.front() == x.rank() - 1 ? LayerValue(y, Squashing::Softmax, x) : y;
+  Tensor y = nn::softmax(x, axes);
+  return axes == nn::Axes{x.rank() - 1} ? LayerValue(y, Squashing::Softmax, x) : y;
 }
 
 /// Keras's, whose threshold comes from the sum of the support's running sums, where the paper has

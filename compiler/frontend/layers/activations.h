@@ -14,9 +14,6 @@ LayerValue activate(LayerCall &call, const LayerValue &x);
 
 /// What a masked logit becomes, so that a softmax gives it nothing.
 inline constexpr double kMaskedLogit = -1e9;
-/// One softmax over all of `axes`.
-Tensor softmaxOver(Tensor x, llvm::ArrayRef<int64_t> axes);
-
 /// Two terms whose sum is log(1 + exp(x)): max(x, 0), and a remainder of at most log 2.
 std::pair<Tensor, Tensor> softplusTerms(Tensor x);
 /// log(exp(a) + exp(b)), without overflow.

@@ -1,14 +1,12 @@
 #include "compiler/frontend/layers/layers.h"
 #include "compiler/frontend/layers/masks.h"
 #include "compiler/frontend/layers/sequences.h"
+#include "compiler/frontend/training/common.h"
 #include "compiler/frontend/training/initializers.h"
 #include "dialects/nn/ops.h"
 
 namespace mlc::frontend {
 namespace {
-
-/// What Keras adds to a count that may be zero.
-constexpr double kCountEpsilon = 1e-7;
 
 /// Over all axes but `axes`, and only over the steps that the mask keeps, if there is one.
 nn::Moments batchMoments(Tensor x, Tensor mask, const nn::Axes &axes) {
@@ -16,7 +14,7 @@ nn::Moments batchMoments(Tensor x, Tensor mask, const nn::Axes &axes) {
   if (!mask)
     return nn::moments(x, others);
   Tensor kept = spreadMask(mask, x.shape());
-  Tensor count = nn::sum(nn::toFloat(kept), others) + kCountEpsilon;
+  Tensor count = nn::sum(nn::toFloat(kept), others) + kKerasEpsilon;
   Tensor mean = nn::sum(nn::select(kept, x, 0), others) / count;
   Tensor deviations = nn::select(kept, x - nn::broadcast(mean, x.shape(), axes), 0);
   return {mean, nn::sum(nn::square(deviations), others) / count};

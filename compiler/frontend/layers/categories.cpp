@@ -121,7 +121,7 @@ struct Vocabulary {
 
 LayerValues integerLookup(LayerCall &call) {
   Settings &settings = call.settings;
-  Tensor x = toInteger(call.inputValue().tensor);
+  Tensor x = nn::toInteger(call.inputValue().tensor);
   call.checkSize(nn::expandDims(x, -1).shape());
   llvm::StringRef mode = readOutputMode(settings, kModes);
   Vocabulary vocabulary(settings, mode);

@@ -12,8 +12,6 @@ namespace {
 using Product = std::function<Tensor(Tensor x, Tensor kernel)>;
 using Linear = std::function<Tensor(Tensor x)>;
 
-Tensor addIf(Tensor x, Tensor bias) { return bias ? x + bias : x; }
-
 Tensor applyActivation(LayerCall &call, Tensor x, llvm::StringRef key, llvm::StringRef fallback) {
   Tensor y =
       activate(call.settings, x, call.settings.isNone(key) ? "linear" : fallback, key).tensor;
@@ -148,7 +146,7 @@ Cell simpleCell(const CellCall &cell) {
   auto step = [&call, recur](const Tensors &states, Tensor input) -> Tensors {
     return {squash(call, input + recur(states[0]))};
   };
-  return {addIf(project(cell.sequence), bias), step, 1, kernels.stateShape};
+  return {plusBias(project(cell.sequence), bias), step, 1, kernels.stateShape};
 }
 
 Cell lstmCell(const CellCall &cell) {
@@ -161,7 +159,7 @@ Cell lstmCell(const CellCall &cell) {
   Linear project =
       withDropout(call, "dropout", kernels.inputShape, kernels.input, inputDraws(call.settings, 4));
   Linear recur = withDropout(call, "recurrent_dropout", kernels.stateShape, kernels.recurrent, 4);
-  return lstmFrom(call, addIf(project(cell.sequence), bias), recur, kernels.stateShape);
+  return lstmFrom(call, plusBias(project(cell.sequence), bias), recur, kernels.stateShape);
 }
 
 Cell gruCell(const CellCall &cell) {
@@ -176,7 +174,7 @@ Cell gruCell(const CellCall &cell) {
     bias = nn::squeeze(nn::slice(bias, 0, 0, 1), 0);
   }
   if (resetsAfter && isPlain(call))
-    return plainCell(nn::gru, 1, kernels, addIf(projectRows(cell, kernels, 3), bias),
+    return plainCell(nn::gru, 1, kernels, plusBias(projectRows(cell, kernels, 3), bias),
                      recurrentBias);
   Linear project =
       withDropout(call, "dropout", kernels.inputShape, kernels.input, inputDraws(call.settings, 3));
@@ -192,14 +190,14 @@ Cell gruCell(const CellCall &cell) {
   auto step = [=, &call](const Tensors &states, Tensor input) -> Tensors {
     Tensor state = states[0];
     Tensors fromInput = splitGates(input, 3);
-    Tensors fromState = splitGates(addIf(early(state), recurrentBias), earlyGates);
+    Tensors fromState = splitGates(plusBias(early(state), recurrentBias), earlyGates);
     Tensor keep = gate(call, fromInput[0] + fromState[0]);
     Tensor reset = gate(call, fromInput[1] + fromState[1]);
     Tensor remembered = resetsAfter ? reset * fromState[2] : late(reset * state);
     Tensor candidate = squash(call, fromInput[2] + remembered), kept = keep * state;
     return {kept + (1 - keep) * candidate};
   };
-  return {addIf(project(cell.sequence), bias), step, 1, kernels.stateShape};
+  return {plusBias(project(cell.sequence), bias), step, 1, kernels.stateShape};
 }
 
 Cell convLstmCell(const CellCall &cell) {
@@ -219,7 +217,7 @@ Cell convLstmCell(const CellCall &cell) {
   };
   Linear project =
       withDropout(call, "dropout", kernels.inputShape, kernels.input, 4, convolveFrames);
-  Tensor projected = addIf(project(cell.sequence), bias);
+  Tensor projected = plusBias(project(cell.sequence), bias);
 
   nn::Shape stateShape(nn::ShapeRef(projected.shape()).drop_front());
   stateShape.back() = filters;

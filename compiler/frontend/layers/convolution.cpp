@@ -31,7 +31,7 @@ Tensor convolveChannels(LayerCall &call, Tensor x, llvm::StringRef kernelName) {
 
 LayerValues biasAndActivate(LayerCall &call, const SpatialInput &x, Tensor y) {
   Tensor bias = call.weightIf("use_bias", {"bias", {y.dim(-1)}, "Zeros"});
-  return {activate(call, x.restoreFormat(bias ? y + bias : y))};
+  return {activate(call, x.restoreFormat(plusBias(y, bias)))};
 }
 
 template <int64_t rank>

@@ -27,7 +27,7 @@ LayerValues dense(LayerCall &call) {
   shape.back() = units;
   call.checkSize(shape);
   Tensor y = nn::matmul(x, kernel);
-  return {activate(call, bias ? y + bias : y)};
+  return {activate(call, plusBias(y, bias))};
 }
 
 LayerValues embedding(LayerCall &call) {

@@ -3,6 +3,7 @@
 #include "compiler/frontend/layers/activations.h"
 #include "compiler/frontend/layers/attention.h"
 #include "compiler/frontend/layers/einsum.h"
+#include "compiler/frontend/layers/masks.h"
 #include "compiler/frontend/layers/resizing.h"
 
 namespace mlc::frontend {
@@ -63,7 +64,7 @@ LayerValues attendInParts(LayerCall &call, const Heads &heads, const nn::Axes &a
     scores = nn::select(mask, scores,
                         hasOlderMasks(call) ? scores + kMaskedLogit : nn::Operand(kMaskedLogit));
   }
-  Tensor weights = softmaxOver(scores, llvm::to_vector(llvm::seq<int64_t>(-count, 0)));
+  Tensor weights = nn::softmax(scores, llvm::to_vector(llvm::seq<int64_t>(-count, 0)));
   if (mask && zeroesMaskedWeights(call, heads))
     weights = nn::select(mask, weights, 0);
   LayerValues outputs{checkedEinsum(call, score + "," + key + "->" + query,
@@ -107,8 +108,6 @@ Tensor attendWhole(LayerCall &call, const Heads &heads, const nn::Axes &axes, Te
 }
 
 } // namespace
-
-bool hasOlderMasks(LayerCall &call) { return call.settings.flag("keras2>masks", false); }
 
 LayerValues attend(LayerCall &call, const Heads &heads, const nn::Axes &axes, Tensor mask) {
   Tensor whole = attendWhole(call, heads, axes, mask);

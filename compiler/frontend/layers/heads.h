@@ -10,9 +10,6 @@ struct Heads {
   Tensor query, key, gate, value; ///< The gate may be null.
 };
 
-/// Whether the layer's masks have the meaning that tf.keras gave them.
-bool hasOlderMasks(LayerCall &call);
-
 /// The weighted values of each head, and the weights if the call asks for them. `mask` may be null,
 /// and the call's causal mask is added to it.
 LayerValues attend(LayerCall &call, const Heads &heads, const nn::Axes &axes, Tensor mask);

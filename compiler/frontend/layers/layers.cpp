@@ -53,11 +53,4 @@ LayerValues runLayer(LayerCall &call) {
   return outputs;
 }
 
-std::vector<std::string> layerClassNames() {
-  std::vector<std::string> names;
-  for (const auto &[name, entry] : layerTable())
-    names.push_back(name);
-  return names;
-}
-
 } // namespace mlc::frontend

@@ -30,7 +30,4 @@ void penalizeActivity(LayerCall &call, const Regularizer &regularizer, const Lay
 
 /// Null if mlc has no such layer.
 const LayerEntry *findLayer(const std::string &className);
-/// Sorted.
-std::vector<std::string> layerClassNames();
-
 } // namespace mlc::frontend

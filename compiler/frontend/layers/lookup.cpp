@@ -16,7 +16,7 @@ Tensor roundHalfToEven(Tensor x) {
 
 Tensor modulo(Tensor x, int64_t divisor) {
   auto by = static_cast<double>(divisor);
-  Tensor rest = x - toInteger(nn::cast(x, x.builder().getF64Type()) / by) * by;
+  Tensor rest = x - nn::toInteger(nn::toDouble(x) / by) * by;
   Tensor isNegative = rest < 0;
   return nn::select(isNegative, rest + by, rest);
 }
@@ -38,8 +38,8 @@ Tensor ConstantTable::operator[](Tensor index) const {
   auto column = [&](int64_t number) { return nn::squeeze(nn::slice(rows, -1, number, 1), -1); };
   if (entries.dim(1) == 1)
     return column(0);
-  Tensor high = toInteger(column(0)) * (1 << kHalfBits);
-  return high + toInteger(column(1));
+  Tensor high = nn::toInteger(column(0)) * (1 << kHalfBits);
+  return high + nn::toInteger(column(1));
 }
 
 Tensor ConstantTable::countUpTo(Tensor x) const {
@@ -47,7 +47,7 @@ Tensor ConstantTable::countUpTo(Tensor x) const {
   for (uint64_t stride = std::bit_floor<uint64_t>(entries.dim(0)); stride > 0; stride /= 2)
     strides.push_back(static_cast<float>(stride));
   auto step = [&](const nn::Tensors &count, const nn::Tensors &stride) -> nn::ScanResult {
-    Tensor further = count[0] + toInteger(stride[0]);
+    Tensor further = count[0] + nn::toInteger(stride[0]);
     Tensor exists = further <= static_cast<double>(entries.dim(0));
     return {{nn::select(nn::logicalAnd(exists, (*this)[further - 1] <= x), further, count[0])}, {}};
   };

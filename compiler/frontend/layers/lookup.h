@@ -5,8 +5,6 @@
 
 namespace mlc::frontend {
 
-inline nn::Tensor toInteger(nn::Tensor x) { return nn::cast(x, x.builder().getI32Type()); }
-
 nn::Tensor roundHalfToEven(nn::Tensor x);
 /// In [0, divisor), for i32 `x`.
 nn::Tensor modulo(nn::Tensor x, int64_t divisor);

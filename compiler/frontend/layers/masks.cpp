@@ -32,6 +32,8 @@ Tensor LayerCall::mask() {
   return first.mask;
 }
 
+bool hasOlderMasks(LayerCall &call) { return call.settings.flag("keras2>masks", false); }
+
 bool maskFits(Tensor mask, nn::ShapeRef shape) {
   return shape.take_front(mask.rank()) == nn::ShapeRef(mask.shape());
 }

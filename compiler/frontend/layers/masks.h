@@ -6,6 +6,9 @@
 
 namespace mlc::frontend {
 
+/// Whether the layer's masks have the meaning that tf.keras gave them.
+bool hasOlderMasks(LayerCall &call);
+
 /// Whether `mask` has the first axes of `shape`.
 bool maskFits(Tensor mask, nn::ShapeRef shape);
 /// Repeats a mask that fits `shape` along the remaining axes.

@@ -1,17 +1,15 @@
 #include "compiler/frontend/layers/layers.h"
 #include "compiler/frontend/layers/masks.h"
-#include "compiler/frontend/layers/normalization.h"
+#include "compiler/frontend/training/common.h"
 
 namespace mlc::frontend {
 namespace {
 
 using Combine = Tensor (*)(nn::Operand, nn::Operand);
 
-/// Before Keras 3 a merged step counted only if it did in every input, and masks changed no value.
-/// Since then it counts if it does in any.
-bool hasOldMasks(LayerCall &call) { return call.settings.flag("keras2>masks", false); }
-
-/// Of masks that have one shape. A null one keeps every step.
+/// Of masks that have one shape. A null one keeps every step. Before Keras 3 a merged step counted
+/// only if it did in every input, and masks changed no value. Since then it counts if it does in
+/// any.
 Tensor joinMasks(Tensor lhs, Tensor rhs, bool old) {
   if (lhs && rhs)
     return old ? nn::logicalAnd(lhs, rhs) : nn::logicalOr(lhs, rhs);
@@ -72,7 +70,7 @@ Tensor product(const LayerValue &lhs, const LayerValue &rhs, Combine combine) {
 }
 
 LayerValue fold(LayerCall &call, Combine combine, Merge merge = ignoringMasks) {
-  bool old = hasOldMasks(call);
+  bool old = hasOlderMasks(call);
   LayerValues inputs = broadcastInputs(call);
   LayerValue result = inputs.front();
   for (const LayerValue &x : llvm::drop_begin(inputs)) {
@@ -88,7 +86,7 @@ LayerValues minimum(LayerCall &call) { return {fold(call, nn::minimum, extremum)
 
 LayerValues multiply(LayerCall &call) {
   LayerValue y = fold(call, nn::operator*, product);
-  if (!hasOldMasks(call))
+  if (!hasOlderMasks(call))
     y.tensor = unmaskedOr(y, 0);
   return {y};
 }
@@ -122,7 +120,7 @@ Tensor stepMask(const LayerValue &x, bool old) {
 }
 
 Tensor concatenateMasks(LayerCall &call, int64_t axis) {
-  bool old = hasOldMasks(call);
+  bool old = hasOlderMasks(call);
   const LayerValues &inputs = call.inputValues();
   if (llvm::none_of(inputs, [](const LayerValue &x) { return static_cast<bool>(x.mask); }))
     return {};

@@ -3,6 +3,7 @@
 #include "compiler/frontend/layers/einsum.h"
 #include "compiler/frontend/layers/heads.h"
 #include "compiler/frontend/layers/layers.h"
+#include "compiler/frontend/layers/masks.h"
 
 namespace mlc::frontend {
 namespace {
@@ -53,7 +54,7 @@ Tensor project(LayerCall &call, llvm::StringRef attribute, Tensor x, int64_t inp
   std::string in = einsumLetters(0, inputAxes), out = einsumLetters(inputAxes, std::ssize(lengths));
   Tensor y =
       checkedEinsum(call, "..." + in + "," + in + out + "->..." + out, {nn::toFloat(x), kernel});
-  return bias ? y + bias : y;
+  return plusBias(y, bias);
 }
 
 void penalize(LayerCall &call, Tensor activity) {

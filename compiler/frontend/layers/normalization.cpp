@@ -1,7 +1,7 @@
 // The layers that normalize each row by its own statistics.
-#include "compiler/frontend/layers/normalization.h"
 
 #include "compiler/frontend/layers/layers.h"
+#include "compiler/frontend/training/common.h"
 
 namespace mlc::frontend {
 namespace {
@@ -84,10 +84,6 @@ LayerValues unitNormalization(LayerCall &call) {
 }
 
 } // namespace
-
-Tensor toUnitLength(Tensor x, nn::ShapeRef axes, double shortest) {
-  return x * nn::rsqrt(nn::maximum(nn::sum(nn::square(x), axes, true), shortest * shortest));
-}
 
 LayerFamily normalizationLayers() {
   return {{"GroupNormalization", groupNormalization, Masking::Kept},

@@ -6,8 +6,6 @@
 namespace mlc::frontend {
 namespace {
 
-Tensor plusBias(Tensor x, Tensor bias) { return bias ? x + bias : x; }
-
 /// A gate blends a dense layer's result with its input.
 LayerValues highway(LayerCall &call) {
   Tensor x = call.input(2, 2);

@@ -1,5 +1,7 @@
 #include "compiler/frontend/layers/sequences.h"
 
+#include "compiler/frontend/layers/masks.h"
+
 namespace mlc::frontend {
 
 Tensor foldTime(Tensor x) {
@@ -30,7 +32,7 @@ SequenceInputs::SequenceInputs(LayerCall &call) : states(call.keywordValues("ini
   llvm::append_range(states, llvm::drop_begin(call.inputValues()));
 
   // Keras 3 hands a layer its input's mask only if the call has no other tensors.
-  bool alwaysMasks = call.settings.flag("keras2>masks", false);
+  bool alwaysMasks = hasOlderMasks(call);
   if (states.empty() || isMaskGiven || alwaysMasks)
     stepMask = outputMask;
 }

@@ -1,7 +1,7 @@
 // Before each training step, the wrapped layer's kernel is divided by its largest singular value.
 // That is Keras on TensorFlow and PyTorch; on JAX, `fit` loses the division after each step.
 #include "compiler/frontend/layers/layers.h"
-#include "compiler/frontend/layers/normalization.h"
+#include "compiler/frontend/training/common.h"
 #include "dialects/nn/ops.h"
 
 namespace mlc::frontend {

@@ -51,9 +51,9 @@ Tensor power(Tensor x, double exponent) {
 
 Tensor squaredNorm(Tensor x) { return nn::sum(nn::square(x), nn::allAxes(x)); }
 
-Tensor unitVectors(Tensor x, int64_t axis) {
-  Tensor squares = nn::sum(nn::square(x), {axis}, /*keepDims=*/true);
-  return x * nn::rsqrt(nn::maximum(squares, kKerasEpsilon * kKerasEpsilon));
+Tensor toUnitLength(Tensor x, nn::ShapeRef axes, double shortest) {
+  Tensor squares = nn::sum(nn::square(x), axes, /*keepDims=*/true);
+  return x * nn::rsqrt(nn::maximum(squares, shortest * shortest));
 }
 
 } // namespace mlc::frontend

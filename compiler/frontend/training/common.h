@@ -47,7 +47,7 @@ nn::Tensor sumOf(llvm::ArrayRef<nn::Tensor> terms);
 nn::Tensor squaredNorm(nn::Tensor x);
 /// Spares the common exponents the cost of `pow`.
 nn::Tensor power(nn::Tensor x, double exponent);
-/// Scales each vector along `axis` to length 1, unless it is next to nothing.
-nn::Tensor unitVectors(nn::Tensor x, int64_t axis);
+/// Divides `x` by its Euclidean length over `axes`, or by `shortest` if that is more.
+nn::Tensor toUnitLength(nn::Tensor x, nn::ShapeRef axes, double shortest = kKerasEpsilon);
 
 } // namespace mlc::frontend

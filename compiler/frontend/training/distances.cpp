@@ -59,8 +59,8 @@ LossFunction huber(Settings &settings, nn::ShapeRef) {
 LossFunction negativeCosine(Settings &settings, nn::ShapeRef shape) {
   int64_t axis = settings.axis("axis", std::ssize(shape));
   auto compute = [=](Tensor target, const LayerValue &output) {
-    Tensor wanted = unitVectors(target, axis);
-    return -nn::sum(wanted * unitVectors(output.tensor, axis), {axis});
+    Tensor wanted = toUnitLength(target, axis);
+    return -nn::sum(wanted * toUnitLength(output.tensor, axis), {axis});
   };
   return {TargetKind::Values, compute, {axis}};
 }

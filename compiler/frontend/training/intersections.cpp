@@ -7,7 +7,7 @@ namespace {
 /// Gives the f32 class number of each element of a target or an output.
 using Classify = std::function<Tensor(Tensor)>;
 
-Tensor truncated(Tensor x) { return nn::toFloat(nn::cast(x, x.builder().getI32Type())); }
+Tensor truncated(Tensor x) { return nn::toFloat(nn::toInteger(x)); }
 
 /// Those of the classes that the mean runs over; empty for all.
 Settings::Integers readTargetClasses(Settings &settings, int64_t classes, bool isRequired) {
@@ -48,9 +48,7 @@ Tallier overlapOf(Settings &settings, int64_t classes, const Settings::Integers 
       counts = nn::logicalAnd(counts, nn::notEqual(actual, static_cast<double>(*ignored)));
     Tensor weight = weigh(nn::toFloat(counts), weights && isWhole ? truncated(weights) : weights);
 
-    auto indicator = [&](Tensor x) {
-      return nn::oneHot(nn::cast(x, x.builder().getI32Type()), classes);
-    };
+    auto indicator = [&](Tensor x) { return nn::oneHot(nn::toInteger(x), classes); };
     auto count = [&](Tensor x) { return nn::sum(weigh(x, weight), nn::allAxes(weight)); };
     Tensor isActual = indicator(actual), isPredicted = indicator(predicted);
     return Tally{

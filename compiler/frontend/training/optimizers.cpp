@@ -33,7 +33,7 @@ const OptimizerEntry &findOptimizer(const Settings &settings) {
 
 /// How many whole periods the i64 `count` holds. Only floats divide.
 Tensor periodsIn(Tensor count, int64_t period) {
-  Tensor real = nn::cast(count, count.builder().getF64Type()) + 0.5;
+  Tensor real = nn::toDouble(count) + 0.5;
   return nn::cast(real / static_cast<double>(period), count.elementType());
 }
 

@@ -39,7 +39,7 @@ Regularizer orthogonal(Settings &settings) {
       settings.fail("needs two vectors to compare, but is given the shape " +
                     nn::toString(x.shape()));
     checkSize(settings, {count, count}, 1);
-    Tensor unit = unitVectors(x, ofRows ? 1 : 0);
+    Tensor unit = toUnitLength(x, {ofRows ? 1 : 0});
     Tensor cosines = nn::einsum(ofRows ? "ik,jk->ij" : "ki,kj->ij", unit, unit);
     Tensor row = nn::iota(x.builder(), cosines.shape(), 0);
     Tensor onDiagonal = nn::equal(row, nn::iota(x.builder(), cosines.shape(), 1));

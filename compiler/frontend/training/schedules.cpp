@@ -122,20 +122,16 @@ constexpr ScheduleEntry kSchedules[] = {{"CosineDecay", cosine},
 
 } // namespace
 
-bool isSchedule(llvm::StringRef className) {
-  return llvm::any_of(kSchedules, [&](auto &entry) { return sameClass(className, entry.name); });
-}
+bool isSchedule(llvm::StringRef className) { return findClass(kSchedules, className); }
 
 Schedule readSchedule(Settings settings) {
-  for (const ScheduleEntry &entry : kSchedules) {
-    if (sameClass(settings.className(), entry.name)) {
-      Schedule schedule = entry.read(settings);
-      settings.ignore({"name"});
-      settings.finish();
-      return schedule;
-    }
-  }
-  settings.failUnknownClass(kSchedules);
+  const ScheduleEntry *entry = findClass(kSchedules, settings.className());
+  if (!entry)
+    settings.failUnknownClass(kSchedules);
+  Schedule schedule = entry->read(settings);
+  settings.ignore({"name"});
+  settings.finish();
+  return schedule;
 }
 
 } // namespace mlc::frontend

@@ -1,6 +1,5 @@
 // Layers that give images another size.
 #include "compiler/frontend/layers/images/sampling.h"
-#include "compiler/frontend/layers/lookup.h"
 #include "compiler/frontend/layers/resizing.h"
 
 namespace mlc::frontend {
@@ -44,7 +43,7 @@ LayerValues randomCrop(LayerCall &call) {
     Dice dice(call.randomKey(seed));
     for (int64_t axis : {1, 2}) {
       auto places = static_cast<double>(images.dim(axis) - size[axis - 1] + 1);
-      Tensor start = toInteger(dice.uniform({}, {0, places}));
+      Tensor start = nn::toInteger(dice.uniform({}, {0, places}));
       images = pickAlong(images, axis, nn::iota(call.builder(), size[axis - 1], 0) + start);
     }
     return images;

@@ -11,7 +11,7 @@ namespace {
 constexpr int64_t kLevels = 256;
 
 Tensor toIndex(Tensor x, int64_t count) {
-  return toInteger(nn::clip(x, 0, static_cast<double>(count - 1)));
+  return nn::toInteger(nn::clip(x, 0, static_cast<double>(count - 1)));
 }
 
 /// How often each bin occurs along the last axis.

@@ -1,7 +1,5 @@
 #include "compiler/frontend/layers/images/sampling.h"
 
-#include "compiler/frontend/layers/lookup.h"
-
 namespace mlc::frontend {
 namespace {
 
@@ -32,7 +30,7 @@ Tensor foldIndex(Tensor index, int64_t length, Border border) {
   } else {
     index = nn::clip(index, 0, last);
   }
-  return toInteger(index);
+  return nn::toInteger(index);
 }
 
 Tensor Sampler::sample(Tensor images, Tensor y, Tensor x) const {

@@ -45,9 +45,8 @@ Tensor floorDivide(Operand lhs, Operand rhs) {
   if (kindOf(a) == Kind::Float)
     return nn::floor(a / b);
   // f64 divides any two i32 closely enough to round towards zero.
-  mlir::Type wide = a.builder().getF64Type();
-  Tensor exact = nn::cast(a, wide) / nn::cast(b, wide), rounded = convert(exact, Kind::Integer);
-  return rounded - convert(nn::cast(rounded, wide) > exact, Kind::Integer);
+  Tensor exact = nn::toDouble(a) / nn::toDouble(b), rounded = convert(exact, Kind::Integer);
+  return rounded - convert(nn::toDouble(rounded) > exact, Kind::Integer);
 }
 
 Tensor mod(Operand lhs, Operand rhs) { return lhs - floorDivide(lhs, rhs) * rhs; }

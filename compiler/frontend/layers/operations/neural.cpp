@@ -75,7 +75,7 @@ LayerValues threshold(LayerCall &call) {
 LayerValues softmax(LayerCall &call) {
   Tensor x = input(call);
   nn::Axes axes = readAxes(call, "axis", x.rank());
-  Tensor y = softmaxOver(x, axes);
+  Tensor y = nn::softmax(x, axes);
   bool isOverClasses = x.rank() > 1 && axes == nn::Axes{x.rank() - 1};
   return {isOverClasses ? LayerValue(y, LayerValue::Squashing::Softmax, x) : y};
 }

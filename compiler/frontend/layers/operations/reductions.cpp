@@ -1,6 +1,7 @@
 // The operations that combine the elements along axes. Those axes may include the batch: the
 // replicas then combine their results.
 #include "compiler/frontend/layers/operations/operands.h"
+#include "compiler/frontend/training/common.h"
 
 namespace mlc::frontend {
 namespace {
@@ -84,7 +85,9 @@ LayerValues norm(LayerCall &call) {
   return {dropUnlessKept(call, y, axes)};
 }
 
-double readEpsilon(LayerCall &call) { return call.settings.number("epsilon", 1e-7, kNotNegative); }
+double readEpsilon(LayerCall &call) {
+  return call.settings.number("epsilon", kKerasEpsilon, kNotNegative);
+}
 
 LayerValues normalize(LayerCall &call) {
   Tensor x = nn::toFloat(operand(call));
@@ -92,7 +95,7 @@ LayerValues normalize(LayerCall &call) {
   int64_t order = call.settings.count("order", 2);
   double epsilon = readEpsilon(call);
   if (order == 2)
-    return {x * nn::rsqrt(nn::maximum(sumOf(nn::square(x), axes), epsilon * epsilon))};
+    return {toUnitLength(x, axes, epsilon)};
   if (axes.size() > 1)
     call.settings.expected("order", "2, for a norm over several axes");
   return {x / nn::maximum(vectorNorm(x, axes, static_cast<double>(order)), epsilon)};

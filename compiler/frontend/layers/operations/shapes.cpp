@@ -4,10 +4,6 @@
 namespace mlc::frontend {
 namespace {
 
-int64_t elementsBeforeBatch(nn::ShapeRef shape) {
-  return nn::elementCount(shape.take_while([](int64_t length) { return !nn::isBatch(length); }));
-}
-
 /// A length of -1 is what the others leave. A model that was built for one batch size may name it.
 Tensor reshapeTo(LayerCall &call, Tensor x, const nn::Shape &given) {
   nn::Shape shape = given;
@@ -24,7 +20,7 @@ Tensor reshapeTo(LayerCall &call, Tensor x, const nn::Shape &given) {
   if (open != shape.end())
     *open = total / nn::elementCount(shape);
   if (nn::elementCount(shape) != total ||
-      elementsBeforeBatch(shape) != elementsBeforeBatch(x.shape()))
+      nn::elementsBeforeBatch(shape) != nn::elementsBeforeBatch(x.shape()))
     call.failOnInputs(llvm::formatv("cannot arrange {0} as ({1:$[, ]}) and keep the rows of the "
                                     "batch apart",
                                     nn::toString(x.shape()), llvm::iterator_range(given)),
