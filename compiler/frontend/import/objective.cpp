@@ -1,5 +1,7 @@
 #include "compiler/frontend/import/objective.h"
 
+#include "compiler/frontend/read/unique_names.h"
+
 namespace mlc::frontend {
 namespace {
 
@@ -101,26 +103,21 @@ Objective::Objective(const ModelDescription &model, const LayerValues &outputs,
 
 /// As Keras does: several outputs put their names in front, and a repeated name gets a number.
 void Objective::nameLogs(const ModelDescription &model) {
-  llvm::StringMap<int64_t> repeats{{"loss", 0}};
-  auto claim = [&](const std::string &base) {
-    std::string name = base;
-    while (!repeats.try_emplace(name, 0).second)
-      name = base + "_" + std::to_string(++repeats[base]);
-    return name;
-  };
+  UniqueNames names;
+  names.take("loss");
   for (auto [head, output] : llvm::zip_equal(heads, model.outputs)) {
     std::string prefix = heads.size() > 1 ? output.logName + "_" : "";
     if (heads.size() > 1)
-      head.lossLogName = claim(prefix + "loss");
+      head.lossLogName = names.take(prefix + "loss");
     for (Metric &metric : head.metrics)
-      metric.name = claim(prefix + metric.name);
+      metric.name = names.take(prefix + metric.name);
     for (Metric &metric : head.weightedMetrics)
-      metric.name =
-          claim(prefix + (repeats.contains(prefix + metric.name) ? "weighted_" : "") + metric.name);
+      metric.name = names.take(prefix + (names.isTaken(prefix + metric.name) ? "weighted_" : "") +
+                               metric.name);
   }
-  for (llvm::StringRef name : repeats.keys())
+  for (llvm::StringRef name : names.taken())
     if (llvm::is_contained({"epoch", "step", "seconds"}, name) ||
-        (name.starts_with("val_") && repeats.contains(name.drop_front(4))))
+        (name.starts_with("val_") && names.isTaken(name.drop_front(4))))
       fail(model.source, "a metric or loss would be logged as '" + name +
                              "', but training logs another value under that name\nnote: rename "
                              "the metric or its output");

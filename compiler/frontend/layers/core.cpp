@@ -13,7 +13,7 @@ LayerValues identity(LayerCall &call) { return call.inputValues(); }
 
 LayerValues activityRegularization(LayerCall &call) {
   Json factors{{"l1", call.settings.number("l1", 0)}, {"l2", call.settings.number("l2", 0)}};
-  Settings owner = call.settings.with("penalty", {{"class_name", "L1L2"}, {"config", factors}});
+  Settings owner = call.settings.with("penalty", kerasObject("L1L2", factors));
   penalizeActivity(call, readRegularizer(owner, "penalty"), call.inputValues());
   return call.inputValues();
 }

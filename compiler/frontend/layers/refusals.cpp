@@ -75,9 +75,9 @@ public:
 
 private:
   void checkWithin(const Json &config, const std::string &place) {
-    for (const char *key : {"layer", "backward_layer", "cell"})
+    for (const char *key : kWrappedLayerKeys)
       checkWrapped(member(config, key), place);
-    for (const char *key : {"layers", "cells"})
+    for (const char *key : kLayerListKeys)
       for (const Json &entry : member(config, key))
         checkWrapped(entry, place);
   }
@@ -99,9 +99,8 @@ private:
 std::span<const RefusedLayer> refusedLayers() { return kRefusedLayers; }
 
 bool isPartOfWrapper(llvm::StringRef className) {
-  return llvm::is_contained({"Sequential", "Functional", "Pipeline", "SimpleRNNCell", "LSTMCell",
-                             "GRUCell", "StackedRNNCells"},
-                            className);
+  return isModelClass(className) ||
+         llvm::is_contained({"SimpleRNNCell", "LSTMCell", "GRUCell", "StackedRNNCells"}, className);
 }
 
 void refuseUnsupportedLayers(const ModelDescription &model) {

@@ -5,6 +5,13 @@
 
 namespace mlc::frontend {
 
+Json kerasTensor(Json history) {
+  // Keras 3 needs a shape and a type here, but takes both from the layer that is named.
+  return kerasObject("__keras_tensor__", {{"shape", Json::array({nullptr})},
+                                          {"dtype", "float32"},
+                                          {"keras_history", std::move(history)}});
+}
+
 bool isKerasTensor(const Json &value) { return member(value, "class_name") == "__keras_tensor__"; }
 
 bool holdsTensor(const Json &value) {
@@ -15,6 +22,10 @@ namespace {
 
 bool holdsOnlyNulls(const Json &value) {
   return value.is_null() || (value.is_structured() && llvm::all_of(value, holdsOnlyNulls));
+}
+
+bool takesMaskForEachInput(std::string_view className) {
+  return isModelClass(className) || className == "Attention" || className == "AdditiveAttention";
 }
 
 class ArgumentReader {
@@ -92,10 +103,7 @@ private:
 
   /// Says whether the argument is one of tensors.
   bool readTensors(const std::string &keyword, const Json &argument) {
-    if (size_t input = 0;
-        keyword == "mask" && llvm::is_contained({"Functional", "Sequential", "Pipeline",
-                                                 "Attention", "AdditiveAttention"},
-                                                layer.object.className))
+    if (size_t input = 0; keyword == "mask" && takesMaskForEachInput(layer.object.className))
       return readMaskOfEachInput(argument, input);
 
     std::vector<TensorRef> tensors;

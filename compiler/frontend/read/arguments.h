@@ -6,6 +6,8 @@
 
 namespace mlc::frontend {
 
+/// The tensor with that `keras_history`, which is [layer name, number of its call, of the result].
+Json kerasTensor(Json history);
 bool isKerasTensor(const Json &value);
 /// Whether it is one, or has one at any depth.
 bool holdsTensor(const Json &value);

@@ -22,6 +22,11 @@ struct Object {
   std::string source;                 ///< The file or flag that it came from.
 };
 
+/// Whether a layer of this class is a nested model.
+inline bool isModelClass(std::string_view className) {
+  return className == "Sequential" || className == "Functional" || className == "Pipeline";
+}
+
 struct Layer {
   std::string name;
   Object object;

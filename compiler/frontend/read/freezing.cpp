@@ -8,8 +8,7 @@ namespace mlc::frontend {
 namespace {
 
 bool isOperation(const Json &entry) {
-  const Json &module = member(entry, "module");
-  return module.is_string() && module.get<std::string>().starts_with("keras.src.ops");
+  return textOf(member(entry, "module")).starts_with("keras.src.ops");
 }
 
 /// Calls `visit` with the configuration of each layer that could have weights.
@@ -19,10 +18,10 @@ void forEachLayer(Json &config, llvm::function_ref<void(Json &)> visit) {
         !isOperation(entry))
       visit(entry["config"]);
   };
-  for (const char *key : {"layer", "backward_layer", "cell"})
+  for (const char *key : kWrappedLayerKeys)
     if (config.contains(key))
       visitEntry(config[key]);
-  for (const char *key : {"layers", "cells"})
+  for (const char *key : kLayerListKeys)
     if (member(config, key).is_array())
       llvm::for_each(config[key], visitEntry);
 }
@@ -37,7 +36,7 @@ bool apply(Json &model, const std::string &scope, const Pattern &pattern, bool t
            std::vector<std::string> &others) {
   bool matched = false;
   forEachLayer(model, [&](Json &config) {
-    std::string name = member(config, "name").is_string() ? config["name"] : "";
+    std::string name = textOf(member(config, "name")).str();
     if (pattern.matchesWhole(name) || pattern.matchesWhole(scope + name)) {
       setTrainable(config, trainable);
       matched = true;

@@ -3,11 +3,11 @@
 #include "compiler/frontend/read/arguments.h"
 #include "compiler/frontend/read/readers.h"
 #include "compiler/frontend/read/settings.h"
+#include "compiler/frontend/read/unique_names.h"
 #include "compiler/frontend/read/wrapped_models.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
-#include "llvm/ADT/StringSet.h"
 
 namespace mlc::frontend {
 namespace {
@@ -25,21 +25,6 @@ std::string groupName(llvm::StringRef name) {
   }
   return result;
 }
-
-/// Hands out "dense", "dense_1", "dense_2".
-class UniqueNames {
-public:
-  std::string take(const std::string &base) {
-    std::string name = base;
-    while (!taken.insert(name).second)
-      name = base + "_" + std::to_string(++repeats[base]);
-    return name;
-  }
-
-private:
-  llvm::StringSet<> taken;
-  llvm::StringMap<int64_t> repeats;
-};
 
 bool isInput(const Layer &layer) { return layer.object.className == "InputLayer"; }
 
@@ -110,10 +95,10 @@ private:
       const auto &[className, config, source] = layer.object;
       if (std::optional<ModelDescription> wrapped = readWrappedModel(layer))
         nested[index] = std::move(*wrapped);
-      if (className != "Sequential" && className != "Functional" && className != "Pipeline")
+      if (!isModelClass(className))
         continue;
       nested[index].source = source;
-      readGraph({{"class_name", className}, {"config", *config}}, nested[index]);
+      readGraph(kerasObject(className, *config), nested[index]);
     }
     return nested;
   }

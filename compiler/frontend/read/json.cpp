@@ -142,6 +142,10 @@ llvm::StringRef textOf(const Json &value) {
   return value.is_string() ? llvm::StringRef(value.get_ref<const std::string &>()) : "";
 }
 
+Json kerasObject(llvm::StringRef className, Json config) {
+  return {{"class_name", className.str()}, {"config", std::move(config)}};
+}
+
 std::optional<Object> toObject(const Json &value, const std::string &source) {
   if (value.is_string())
     return Object{value.get<std::string>(), nullptr, source};

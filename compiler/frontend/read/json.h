@@ -20,6 +20,12 @@ const Json &member(const Json &value, std::string_view key);
 /// Empty unless `value` is a string.
 llvm::StringRef textOf(const Json &value);
 
+/// The settings in which a layer holds another layer or a cell, and those in which it holds a list.
+inline constexpr const char *kWrappedLayerKeys[] = {"layer", "backward_layer", "cell"};
+inline constexpr const char *kLayerListKeys[] = {"layers", "cells"};
+
+/// A `class_name` with its `config`.
+Json kerasObject(llvm::StringRef className, Json config);
 /// Reads a bare name or a `class_name` with its `config`; nothing if `value` is neither.
 std::optional<Object> toObject(const Json &value, const std::string &source);
 

@@ -54,7 +54,7 @@ std::optional<ModelDescription> readWrappedModel(const Layer &layer) {
     return std::nullopt;
 
   std::optional<ModelDescription> model = readWrappedModel({layer.name, *inner, ""});
-  if (llvm::is_contained({"Sequential", "Functional", "Pipeline"}, inner->className)) {
+  if (isModelClass(inner->className)) {
     model = ModelDescription{.source = inner->source};
     readGraph(entry, *model);
   }

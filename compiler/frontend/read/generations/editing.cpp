@@ -51,10 +51,6 @@ void renameKeys(Json &object, llvm::ArrayRef<Renaming> table) {
       object[to.str()] = takeKey(object, from);
 }
 
-Json kerasObject(llvm::StringRef className, Json config) {
-  return {{"class_name", className.str()}, {"config", std::move(config)}};
-}
-
 bool isKerasOwn(const Json &object) {
   llvm::StringRef className = textOf(member(object, "class_name"));
   if (!object.contains("module"))

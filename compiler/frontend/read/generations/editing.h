@@ -32,7 +32,6 @@ void eraseKeys(Json &object, Names keys);
 void eraseDefault(Json &object, std::string_view key, const Json &value);
 void renameKeys(Json &object, llvm::ArrayRef<Renaming> table);
 
-Json kerasObject(llvm::StringRef className, Json config);
 /// False if its module, or the package before its class, says that it is the user's.
 bool isKerasOwn(const Json &object);
 /// Tells Keras 3 where to find the class, and drops what only served an older loader.

@@ -67,7 +67,7 @@ void upgradeLayer(Json &layer, Upgrade &upgrade) {
   else
     upgradePolicy(config, upgrade);
   upgradeParts(config, upgrade);
-  for (const char *key : {"layer", "backward_layer", "cell"})
+  for (const char *key : kWrappedLayerKeys)
     if (Json *inner = findKey(config, key))
       upgradeLayer(*inner, upgrade);
   if (Json *cells = findKey(config, "cells"))

@@ -1,5 +1,6 @@
 // Before Keras 3, a node was its first argument, in which each tensor is [layer, call, result] and
 // may have the keyword arguments of the whole call as a fourth element.
+#include "compiler/frontend/read/arguments.h"
 #include "compiler/frontend/read/generations/upgrade.h"
 
 namespace mlc::frontend {
@@ -30,7 +31,7 @@ void forEachTensor(Json &value, llvm::function_ref<void(Json &)> visit) {
       forEachTensor(element, visit);
 }
 
-bool isRecurrent(llvm::StringRef className) {
+bool takesInitialState(llvm::StringRef className) {
   return isOneOf(className, {"Bidirectional", "GRU", "LSTM", "RNN", "SimpleRNN"}) ||
          className.starts_with("ConvLSTM");
 }
@@ -42,7 +43,7 @@ void arrangeArguments(Json &layer, Json &node, Upgrade &upgrade) {
   for (auto argument = kwargs.begin(); argument != kwargs.end();)
     argument = argument->is_null() ? kwargs.erase(argument) : std::next(argument);
 
-  if (args[0].is_array() && args[0].size() > 1 && isRecurrent(className)) {
+  if (args[0].is_array() && args[0].size() > 1 && takesInitialState(className)) {
     kwargs["initial_state"] = Json::array_t(args[0].begin() + 1, args[0].end());
     args[0] = Json::array({args[0][0]});
   }
@@ -114,14 +115,9 @@ private:
     return Json::array({tensor[0], call < 0 ? Json(call) : Json(uint64_t(call)), tensor[2]});
   }
 
-  /// Keras 3 needs a shape and a type there, but takes both from the layer that is named.
   void upgradeTensors(Json &argument) const {
     forEachTensor(argument, [&](Json &tensor) {
-      tensor = tensor[0] == kConstant
-                   ? tensor[2]
-                   : kerasObject("__keras_tensor__", {{"shape", Json::array({nullptr})},
-                                                      {"dtype", "float32"},
-                                                      {"keras_history", history(tensor, false)}});
+      tensor = tensor[0] == kConstant ? tensor[2] : kerasTensor(history(tensor, /*isEnd=*/false));
     });
   }
 

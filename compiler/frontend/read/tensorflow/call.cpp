@@ -19,7 +19,7 @@ Json asOperand(Json value) {
   if (!value.is_array() || holdsTensor(value))
     return value;
   const char *dtype = holdsFloat(value) ? "float32" : "int32";
-  return {{"class_name", "__numpy__"}, {"config", {{"value", std::move(value)}, {"dtype", dtype}}}};
+  return kerasObject("__numpy__", {{"value", std::move(value)}, {"dtype", dtype}});
 }
 
 TensorFlowCall::TensorFlowCall(std::string source, std::string layer, std::string function,
@@ -63,12 +63,7 @@ Json TensorFlowCall::add(llvm::StringRef module, llvm::StringRef className, Json
                      {"config", std::move(config)},
                      {"name", name},
                      {"inbound_nodes", Json::array({std::move(node)})}});
-  // Keras 3 needs a shape and a type here, but takes both from the node that is named.
-  return {{"class_name", "__keras_tensor__"},
-          {"config",
-           {{"shape", Json::array({nullptr})},
-            {"dtype", "float32"},
-            {"keras_history", Json::array({name, 0U, 0U})}}}};
+  return kerasTensor(Json::array({name, 0U, 0U}));
 }
 
 Json TensorFlowCall::addOperation(llvm::StringRef className, Json::array_t operands, Json config) {

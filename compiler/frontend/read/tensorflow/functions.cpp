@@ -246,7 +246,7 @@ void split(TensorFlowCall &call) {
 void pad(TensorFlowCall &call) {
   Json mode = call.take("mode", "constant"), value = call.takeConstant("constant_values", 0);
   if (mode.is_string())
-    mode = llvm::StringRef(mode.get<std::string>()).lower();
+    mode = textOf(mode).lower();
   call.addOperation("Pad", {call.takeOperand("x"), mode == "constant" ? value : Json()},
                     {{"pad_width", call.takeConstant("paddings")}, {"mode", mode}});
 }

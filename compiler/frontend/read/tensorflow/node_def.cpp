@@ -75,8 +75,7 @@ constexpr std::pair<llvm::StringRef, llvm::StringRef> kAttributes[] = {
 Json readAttribute(const Json &attribute) {
   auto integer = [](const Json &value) {
     int64_t number = 0;
-    bool isText = value.is_string() && llvm::to_integer(value.get<std::string>(), number, 10);
-    return isText ? Json(number) : value;
+    return llvm::to_integer(textOf(value), number, 10) ? Json(number) : value;
   };
   if (attribute.contains("list")) {
     Json list;
@@ -85,7 +84,7 @@ Json readAttribute(const Json &attribute) {
     return list;
   }
   if (const Json &type = member(attribute, "type"); type.is_string()) {
-    std::string name = llvm::StringRef(type.get<std::string>()).split('_').second.lower();
+    std::string name = textOf(type).split('_').second.lower();
     return name == "float" ? "float32" : name == "double" ? "float64" : name;
   }
   std::vector<char> bytes;
@@ -114,7 +113,7 @@ Json::array_t allInputs(const Json &constants, const Json &inputs) {
 
 std::pair<std::string, Json> readNodeDef(const Json &config, const Json &inputs) {
   const Json &node = member(config, "node_def");
-  std::string name = member(node, "op").is_string() ? node["op"] : "";
+  std::string name = textOf(member(node, "op")).str();
   std::string function = llvm::convertToSnakeFromCamelCase(name);
   const Op *known = llvm::find_if(kOps, [&](const Op &op) { return op.name == name; });
   Op op = known != std::end(kOps) ? *known : Op{name, function};

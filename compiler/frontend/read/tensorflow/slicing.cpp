@@ -6,11 +6,10 @@ namespace mlc::frontend {
 namespace {
 
 Json slice(const Json &start, const Json &stop, const Json &step) {
-  return {{"class_name", "__slice__"},
-          {"config", {{"start", start}, {"stop", stop}, {"step", step}}}};
+  return kerasObject("__slice__", {{"start", start}, {"stop", stop}, {"step", step}});
 }
 
-Json ellipsis() { return {{"class_name", "__ellipsis__"}, {"config", Json::object()}}; }
+Json ellipsis() { return kerasObject("__ellipsis__", Json::object()); }
 
 /// Python's own subscript, in which tf.keras wrote a slice as a dictionary.
 Json subscriptKey(TensorFlowCall &call) {
