@@ -1,5 +1,6 @@
 #include "compiler/autodiff/backward.h"
 
+#include "compiler/origins.h"
 #include "dialects/nn/ops.h"
 
 using namespace mlir;
@@ -43,7 +44,7 @@ LogicalResult Backward::sweep(llvm::iterator_range<Block::iterator> ops, ValueRa
     auto rule = dyn_cast<nn::Differentiable>(op);
     if (!rule)
       return op->emitOpError("lies between a source and the loss, but has no derivative");
-    builder.setLoc(op->getLoc());
+    builder.setLoc(marked(kBackward, op->getLoc()));
     rule.differentiate(*this);
     if (failed)
       return failure();

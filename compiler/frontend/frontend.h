@@ -20,13 +20,23 @@ struct LayerSummary {
   std::string name, className;
   std::vector<nn::Shape> outputShapes; ///< Of all its calls.
   int64_t trainableParameters = 0, fixedParameters = 0;
-  int depth = 0; ///< The nested models that it is in.
+  int depth = 0;     ///< The nested models that it is in.
+  std::string label; ///< What its ops are located at: its name or, if that is taken, its path.
+};
+
+/// One use of a layer. A shared layer has several, and a nested model none.
+struct CallSummary {
+  size_t layer = 0;
+  std::vector<size_t> inputs; ///< Earlier calls.
+  std::vector<nn::Shape> outputShapes;
+  bool isOutput = false; ///< Of the model.
 };
 
 struct ImportedModel {
   mlir::OwningOpRef<mlir::ModuleOp> module;
   abi::Model model;
   std::vector<LayerSummary> layers;
+  std::vector<CallSummary> calls;
   std::vector<std::string> notes; ///< What mlc chose on the user's behalf, or finds suspect.
 };
 

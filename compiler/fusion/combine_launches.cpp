@@ -1,6 +1,7 @@
 // Small launches are put off, each into the earliest *wave* after all that it depends on. The waves
 // are emitted in order, and only as far as some other op needs their results.
 #include "compiler/fusion/homes.h"
+#include "compiler/origins.h"
 #include "compiler/passes.h"
 #include "compiler/values_read.h"
 #include "dialects/exec/ops.h"
@@ -32,8 +33,10 @@ public:
     OpBuilder builder(position);
     SmallVector<Attribute> names;
     SmallVector<Value> operands, results;
+    SmallVector<Location> origins;
     for (exec::LaunchOp part : parts) {
       names.push_back(part.getKernelAttr());
+      origins.push_back(part.getLoc());
       llvm::append_range(operands, part.getOperands());
       llvm::append_range(results, part.getResults());
     }
@@ -44,8 +47,9 @@ public:
     // A profile counts the launch towards one layer.
     exec::LaunchOp longest =
         std::ranges::max(parts, {}, [&](exec::LaunchOp part) { return stageCount(part); });
-    auto launch = builder.create<exec::LaunchOp>(longest.getLoc(), kernel.getResultTypes(),
-                                                 kernel.getName(), operands);
+    auto launch =
+        builder.create<exec::LaunchOp>(launchLocation(longest.getLoc(), origins),
+                                       kernel.getResultTypes(), kernel.getName(), operands);
     ValueRange replacements = launch.getResults();
     for (exec::LaunchOp part : parts) {
       part->replaceAllUsesWith(replacements.take_front(part.getNumResults()));

@@ -1,5 +1,6 @@
 #include "compiler/fusion/outline.h"
 #include "compiler/lowering/windows.h"
+#include "compiler/origins.h"
 #include "compiler/passes.h"
 #include "dialects/exec/ops.h"
 #include "dialects/nn/ops.h"
@@ -101,7 +102,9 @@ void fuseBlock(Block &block, const StoragePlan &storage, Worker worker, KernelTa
     auto [body, results] = outline(group, needed, storage, localBytesOf(worker));
     if (!body)
       continue;
-    Location location = body.getLoc();
+    SmallVector<Location> origins;
+    body.front().walk([&](Operation *op) { origins.push_back(op->getLoc()); });
+    Location location = launchLocation(body.getLoc(), origins);
     func::FuncOp kernel = kernels.intern(body);
     auto launch =
         builder.create<exec::LaunchOp>(location, kernel.getResultTypes(), kernel.getName(),

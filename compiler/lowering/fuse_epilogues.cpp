@@ -1,3 +1,4 @@
+#include "compiler/origins.h"
 #include "compiler/passes.h"
 #include "dialects/exec/ops.h"
 #include "dialects/nn/ops.h"
@@ -58,6 +59,7 @@ void fuseEpilogue(exec::LibraryOp op, int64_t columns) {
   fused.getInputsMutable().append(bias);
   fused.setEpilogue(relu ? exec::Epilogue::BiasRelu : exec::Epilogue::Bias);
   Value replaced = relu ? relu.getResult() : add.getResult();
+  fused->setLoc(launchLocation(op.getLoc(), {add.getLoc(), replaced.getLoc()}));
   replaced.replaceAllUsesWith(
       nn::reshape({builder, fused.getResult(0)}, nn::shapeOf(replaced)).value());
   for (Operation *dead = replaced.getDefiningOp(); dead != op;) {

@@ -2,6 +2,7 @@
 
 #include "compiler/memory/lifetimes.h"
 #include "compiler/memory/limit.h"
+#include "compiler/origins.h"
 #include "compiler/values_read.h"
 #include "dialects/exec/ops.h"
 
@@ -148,7 +149,9 @@ OwningOpRef<func::FuncOp> Dataflow::rewrite(ArrayRef<int> sequence) const {
           work->setAttr(kRecomputed, builder.getUnitAttr());
       });
     if (step >= length) // The kernel of a part may be shared among layers.
-      op->setLoc(source.results.front().getLoc());
+      op->setLoc(
+          locationOfOp(source.results.front().getLoc(),
+                       std::distance(source.op->getBlock()->begin(), source.op->getIterator())));
   }
   return copy;
 }

@@ -1,3 +1,4 @@
+#include "compiler/origins.h"
 #include "compiler/passes.h"
 #include "compiler/values_read.h"
 #include "dialects/dist/ops.h"
@@ -123,11 +124,13 @@ private:
   void start(Pack &pack) {
     SmallVector<Value> inputs;
     SmallVector<Type> types;
+    SmallVector<Location> origins;
     for (Operation *member : pack.members) {
       inputs.push_back(member->getOperand(0));
       types.push_back(member->getResult(0).getType());
+      origins.push_back(member->getLoc());
     }
-    pack.start = builder.create<dist::StartOp>(pack.members.front()->getLoc(), types,
+    pack.start = builder.create<dist::StartOp>(launchLocation(origins.front(), origins), types,
                                                pack.collective, inputs, pack.isBucket);
     if (pack.isBucket)
       startedBuckets.push_back(&pack);

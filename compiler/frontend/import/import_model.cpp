@@ -111,6 +111,7 @@ ImportedModel importModel(mlir::MLIRContext &context, const ModelFile &file,
   for (const Weight &weight : network.trainableWeights())
     model.variables[weight.variable].isTrained = true;
   imported.layers = network.summarize(program);
+  imported.calls = network.summarizeCalls();
   return imported;
 }
 

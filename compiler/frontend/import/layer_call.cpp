@@ -1,6 +1,7 @@
 #include "compiler/frontend/import/layer_call.h"
 
 #include "compiler/frontend/training/constraints.h"
+#include "compiler/origins.h"
 
 namespace mlc::frontend {
 
@@ -127,7 +128,8 @@ const Weight &LayerCall::declareWeight(const WeightSpec &spec) {
         settings.child(key, settings.isNone(key) ? "GlorotUniform" : spec.defaultInitializer),
         spec.shape, spec.fanAxes);
   return weights.emplace_back(
-      Weight{.variable = pass.function.program.declare(description, layer.name, initializer),
+      Weight{.variable = pass.function.program.declare(description, layerAt(builder().getLoc()),
+                                                       initializer),
              .trainable = trainable && spec.trainable,
              .regularizer = readRegularizer(settings, spec.prefix.str() + "_regularizer"),
              .constraint = readConstraint(settings, spec.prefix.str() + "_constraint", spec.shape),
@@ -175,7 +177,7 @@ VariableId LayerCall::rowState(size_t index, nn::ShapeRef shape) const {
                             .role = abi::Role::RowState,
                             .shape = shape.vec()};
   description.shape.front() = pass.batchSize;
-  VariableId id = pass.function.program.declareOnce(description, layer.name);
+  VariableId id = pass.function.program.declareOnce(description, layerAt(builder().getLoc()));
   if (pass.function.program.describe(id).shape != description.shape)
     failOnInputs("is stateful and shared, so its calls must agree on the shape of its state");
   return id;

@@ -27,6 +27,26 @@ bool dependsOnOlderMasks(const LayerCall &call) {
          !(isPlain && llvm::all_equal(masks));
 }
 
+/// It only passes on an argument of its nested model.
+bool isInnerInput(const Layer &layer) {
+  return layer.parent && layer.object.className == "InputLayer";
+}
+
+/// Names are unique only within one model, and the step has three parts with names of their own.
+std::vector<std::string> labelLayers(const ModelDescription &model) {
+  llvm::StringMap<int> uses;
+  for (const Layer &layer : model.layers)
+    ++uses[layer.name];
+  std::vector<std::string> labels;
+  for (const Layer &layer : model.layers) {
+    bool isTaken = (layer.parent && uses[layer.name] > 1) ||
+                   llvm::is_contained({"loss", "metrics", "optimizer"}, layer.name);
+    const std::string &outer = layer.parent ? labels[*layer.parent] : model.name;
+    labels.push_back(isTaken ? outer + "/" + layer.name : layer.name);
+  }
+  return labels;
+}
+
 } // namespace
 
 nn::Shape withBatch(nn::ShapeRef rowShape) {
@@ -36,7 +56,7 @@ nn::Shape withBatch(nn::ShapeRef rowShape) {
 }
 
 Network::Network(const ModelDescription &model, int64_t batchSize)
-    : model(model), batchSize(batchSize), weights(model.layers.size()) {
+    : model(model), batchSize(batchSize), weights(model.layers.size()), labels(labelLayers(model)) {
   refuseUnsupportedLayers(model);
   for (const Input &input : model.inputs)
     inputPorts.push_back(describeInput(model.layerOf(input.call), input.givenLengths, batchSize));
@@ -63,9 +83,9 @@ LayerValues Network::runCall(const Call &call, ForwardPass &pass,
     keywordInputs[keyword] = lookUpAll(tensors);
 
   const Layer &layer = model.layers[call.layer];
-  pass.function.locateAt(layer.name);
+  pass.function.locateAt(labels[call.layer]);
   LayerValues inputs = lookUpAll(call.inputs);
-  if (layer.parent && layer.object.className == "InputLayer" && inputs.size() == 1)
+  if (isInnerInput(layer) && inputs.size() == 1)
     return {enterNestedModel(model, layer, inputs.front(), keywordInputs["mask"])};
   if (!layer.isOperation())
     requireBatchFirst(layer, inputs);
@@ -84,26 +104,26 @@ Network::Result Network::run(FunctionBuilder &function, TrainingState *training,
   });
   std::vector<LayerValues> results(model.calls.size());
   for (auto [input, port] : llvm::zip_equal(model.inputs, inputPorts)) {
-    function.locateAt(port.name);
+    function.locateAt(labels[model.calls[input.call].layer]);
     Tensor argument = function.addArgument(withBatch(port.rowShape), port.dtype);
     pass.inputs[argument.value()] = &port;
     results[input.call] = {argument};
   }
 
   Result result;
-  outputShapes.assign(model.layers.size(), {});
-  for (auto [call, values] : llvm::zip_equal(model.calls, results)) {
+  outputShapes.assign(model.calls.size(), {});
+  for (auto [call, values, shapes] : llvm::zip_equal(model.calls, results, outputShapes)) {
     if (values.empty())
       values = runCall(call, pass, results);
     for (const LayerValue &value : values)
-      outputShapes[call.layer].push_back(value.tensor.shape());
+      shapes.push_back(value.tensor.shape());
     dropMasks(results, std::exchange(pass.unmasked, {}));
   }
   result.activityPenalties = pass.activityPenalties;
   result.adaptations = pass.adaptations;
   for (const Output &output : model.outputs) {
     LayerValue &value = result.outputs.emplace_back(lookUp(results, output.tensor));
-    function.locateAt(value.producer);
+    function.locateAt(labels[model.calls[output.tensor.call].layer]);
     if (value.tensor.rank() == 0 || value.tensor.dim(0) != nn::kBatch)
       fail(model.source, "output '" + output.name +
                              "' needs one row for each of the batch, but is " +
@@ -130,10 +150,10 @@ bool Network::adapts(const ProgramBuilder &program) const {
 
 std::vector<LayerSummary> Network::summarize(const ProgramBuilder &program) const {
   std::vector<LayerSummary> summaries;
-  for (auto [layer, shapes, ofLayer] : llvm::zip_equal(model.layers, outputShapes, weights)) {
-    if (layer.parent && layer.object.className == "InputLayer")
+  for (auto [layer, label, ofLayer] : llvm::zip_equal(model.layers, labels, weights)) {
+    if (isInnerInput(layer))
       continue;
-    LayerSummary summary{layer.name, layer.object.className, shapes};
+    LayerSummary summary{.name = layer.name, .className = layer.object.className, .label = label};
     for (auto outer = layer.parent; outer; outer = model.layers[*outer].parent)
       ++summary.depth;
     for (const Weight &weight : ofLayer)
@@ -142,6 +162,33 @@ std::vector<LayerSummary> Network::summarize(const ProgramBuilder &program) cons
           abi::elementCount(program.describe(weight.variable).shape);
     summaries.push_back(std::move(summary));
   }
+  for (const CallSummary &call : summarizeCalls())
+    llvm::append_range(summaries[call.layer].outputShapes, call.outputShapes);
+  return summaries;
+}
+
+std::vector<CallSummary> Network::summarizeCalls() const {
+  // The summaries lack the inner inputs, so layers and calls have other numbers there.
+  std::vector<size_t> layerNumbers, callNumbers;
+  for (size_t next = 0; const Layer &layer : model.layers)
+    layerNumbers.push_back(isInnerInput(layer) ? next : next++);
+  std::vector<CallSummary> summaries;
+  for (auto [call, shapes] : llvm::zip_equal(model.calls, outputShapes)) {
+    CallSummary summary{.layer = layerNumbers[call.layer], .outputShapes = shapes};
+    for (TensorRef input : call.inputs)
+      summary.inputs.push_back(callNumbers[input.call]);
+    if (isInnerInput(model.layers[call.layer])) {
+      callNumbers.push_back(summary.inputs.front());
+      continue;
+    }
+    for (const auto &[keyword, inputs] : call.keywordInputs)
+      for (TensorRef input : inputs)
+        summary.inputs.push_back(callNumbers[input.call]);
+    callNumbers.push_back(summaries.size());
+    summaries.push_back(std::move(summary));
+  }
+  for (const Output &output : model.outputs)
+    summaries[callNumbers[output.tensor.call]].isOutput = true;
   return summaries;
 }
 

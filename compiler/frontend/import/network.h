@@ -26,6 +26,7 @@ public:
   bool adapts(const ProgramBuilder &program) const;
   const std::optional<std::string> &notInKeras3() const { return olderMasks; }
   std::vector<LayerSummary> summarize(const ProgramBuilder &program) const;
+  std::vector<CallSummary> summarizeCalls() const;
 
 private:
   LayerValue lookUp(const std::vector<LayerValues> &results, TensorRef tensor) const;
@@ -35,7 +36,8 @@ private:
   int64_t batchSize;
   std::vector<abi::Input> inputPorts;
   std::vector<std::vector<Weight>> weights;         ///< By layer.
-  std::vector<std::vector<nn::Shape>> outputShapes; ///< By layer.
+  std::vector<std::string> labels;                  ///< By layer.
+  std::vector<std::vector<nn::Shape>> outputShapes; ///< By call.
   std::optional<std::string> olderMasks;
 };
 

@@ -2,6 +2,7 @@
 
 #include "compiler/frontend/training/clipping.h"
 #include "compiler/frontend/training/update_rules.h"
+#include "compiler/origins.h"
 
 namespace mlc::frontend {
 namespace {
@@ -150,7 +151,7 @@ void Optimizer::minimize(FunctionBuilder &step, Tensor loss, llvm::ArrayRef<Weig
   settings.finish();
 
   for (auto [weight, value, gradient] : llvm::zip_equal(weights, values, gradients)) {
-    step.builder.setLoc(step.program.locationOf(weight.variable));
+    step.builder.setLoc(marked(kUpdate, step.program.locationOf(weight.variable)));
     Slots slots(step, weight.variable, turn.updates);
     Tensor clipped = clip(gradient);
     Tensor next = changeIf(turn.isDue, rule(decay(value), clipped, slots), value);

@@ -1,6 +1,7 @@
 #include "compiler/frontend/training/slots.h"
 
 #include "compiler/frontend/training/initializers.h"
+#include "compiler/origins.h"
 
 namespace mlc::frontend {
 
@@ -16,7 +17,7 @@ Tensor Slots::advance(llvm::StringRef name, nn::ShapeRef shape, Next next, doubl
     const abi::Variable &described = step.program.describe(*weight);
     slot.name = weightName() + "/" + name.str();
     slot.path = "optimizer/" + described.path + "/" + name.str();
-    owner = described.layer;
+    owner = layerAt(step.program.locationOf(*weight));
   }
   last = step.program.declare(slot, owner, constantInitializer(nn::Shape(shape), initial));
   Tensor previous = step.read(last), value = next(previous);
