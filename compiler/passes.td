@@ -169,7 +169,9 @@ def CallAttention : FunctionPass<"call-attention"> {
   let options = [Option<"minSteps", "min-steps", "int64_t", "8",
                         "The fewest queries, and keys, for which the routines are called">,
                  Option<"maxDepth", "max-depth", "int64_t", "1 << 10",
-                        "The deepest head that the routines take">];
+                        "The deepest head that the routines take">,
+                 Option<"maxPlainDepth", "max-plain-depth", "int64_t", "0",
+                        "A higher limit, for ops without dropout or an additive mask">];
   let dependentDialects = ["::mlc::exec::ExecDialect"];
 }
 
@@ -223,7 +225,8 @@ def LowerPrecision : FunctionPass<"lower-precision"> {
   let description = [{
     Marks them `tf32` or, with `bf16`, gives them factors in that type, each converted where it is
     defined. A convolution then also returns bf16, which its users convert back. Sums, variables and
-    all that kernels compute stay in f32.
+    all that kernels compute stay in f32. Attention is only marked `bf16`, because its routine is
+    chosen when the program starts, and may need f32.
   }];
   let options = [Option<"bf16", "bf16", "bool", "false", "Uses bfloat16 rather than TF32">];
 }

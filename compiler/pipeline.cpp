@@ -59,8 +59,10 @@ static void addCpuLibraryPasses(OpPassManager &functions) {
 void buildPlanPipeline(OpPassManager &module, const TargetOptions &options) {
   // A product with a vector is bound by memory. As a kernel it can share its launch, or be a stage.
   constexpr CallLibrariesOptions kGpuCalls{.vectors = false};
-  // A GPU's attention kernels use no tensor cores, and products are most of a deep head's work.
-  CallAttentionOptions gpuAttention{.maxDepth = options.precision == Precision::Float32 ? 128 : 64};
+  // Products are most of a deep head's work, and only cuDNN's attention has them on tensor cores.
+  CallAttentionOptions gpuAttention{.maxDepth = options.precision == Precision::Float32 ? 128 : 64,
+                                    .maxPlainDepth =
+                                        options.precision == Precision::MixedBfloat16 ? 128 : 0};
   bool onGpu = options.target == Target::Cuda;
 
   buildReplicationPipeline(module, options);

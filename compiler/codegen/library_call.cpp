@@ -47,7 +47,9 @@ static LibraryCall describeAttention(exec::LibraryOp op, exec::AttentionAttr rou
     call.maskQueryStride = stride(2);
   }
   using enum LibraryCall::Kind;
-  return {.kind = routine.getGradient() ? AttentionGrad : Attention, .attention = call};
+  return {.kind = routine.getGradient() ? AttentionGrad : Attention,
+          .attention = call,
+          .factorType = op.getBf16() ? abi::DType::BF16 : abi::DType::F32};
 }
 
 abi::DType dtypeOf(Value buffer) {

@@ -48,8 +48,10 @@ struct CallAttention : impl::CallAttentionBase<CallAttention> {
   template <typename Op>
   void lower(Op op, ValueRange fromForward) {
     auto [query, key, value] = nn::layoutOf(op);
+    int64_t depth = std::max(key.shape[3], value.shape[3]);
+    bool isPlain = !op.getKept() && !(op.getMask() && op.getAdditive());
     bool fits = std::min(query.shape[1], key.shape[1]) >= minSteps &&
-                std::max(key.shape[3], value.shape[3]) <= maxDepth;
+                (depth <= maxDepth || (isPlain && depth <= maxPlainDepth));
     nn::Builder builder(op.getLoc(), op);
     op->replaceAllUsesWith(fits ? callRoutine(op, fromForward, builder) : op.decompose(builder));
     op.erase();

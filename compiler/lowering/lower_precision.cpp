@@ -39,6 +39,8 @@ struct LowerPrecision : impl::LowerPrecisionBase<LowerPrecision> {
 
   void runOnOperation() override {
     getOperation().walk([&](exec::LibraryOp op) {
+      if (isa<exec::AttentionAttr>(op.getRoutine()))
+        return op.setBf16(bf16);
       if (!op.multiplies())
         return;
       if (!bf16)

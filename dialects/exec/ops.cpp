@@ -52,7 +52,8 @@ LogicalResult LibraryOp::verify() {
   bool hasBias = getEpilogue() != Epilogue::None;
   auto conv = dyn_cast<ConvAttr>(getRoutine());
   bool takesBias = conv ? conv.getPass() == ConvPass::Forward : isa<MatmulAttr>(getRoutine());
-  if ((hasBias && !takesBias) || (getFiltersFirst() && !conv) || (getTf32() && !multiplies()))
+  if ((hasBias && !takesBias) || (getFiltersFirst() && !conv) || (getTf32() && !multiplies()) ||
+      (getBf16() && !isa<AttentionAttr>(getRoutine())))
     return emitOpError("has an option that its routine lacks");
   unsigned operands = hasBias ? 3 : 2, results = isa<MergeRowsAttr>(getRoutine()) ? 2 : 1;
   if (auto attention = dyn_cast<AttentionAttr>(getRoutine())) {

@@ -25,7 +25,8 @@ def Exec_LibraryOp : Exec_WorkOp<"library"> {
     A matrix product or a forward convolution with an `epilogue` takes a bias, one number for each
     column or filter, as its third operand. With
     `filters_first`, a convolution's filter is [filters, spatial..., channels / groups]. `tf32` lets
-    either round its factors for the tensor cores.
+    either round its factors for the tensor cores. `bf16` lets attention round its factors and its
+    results to that type, though its operands stay f32.
 
     Requires as many operands and results as the routine has, and no option that it lacks.
   }];
@@ -33,7 +34,7 @@ def Exec_LibraryOp : Exec_WorkOp<"library"> {
                                   Exec_MergeRowsAttr, Exec_PutRowsAttr, Exec_RecurAttr]>:$routine,
                        Variadic<Exec_Data>:$inputs,
                        DefaultValuedAttr<Exec_Epilogue, "Epilogue::None">:$epilogue,
-                       UnitAttr:$filters_first, UnitAttr:$tf32);
+                       UnitAttr:$filters_first, UnitAttr:$tf32, UnitAttr:$bf16);
   let extraClassDeclaration = [{
     /// Whether the result begins as the first operand.
     bool updatesInPlace() { return llvm::isa<PutRowsAttr>(getRoutine()); }
@@ -44,7 +45,7 @@ def Exec_LibraryOp : Exec_WorkOp<"library"> {
   }];
   let assemblyFormat = [{
     $routine (`then` $epilogue^)? (`filters_first` $filters_first^)? (`tf32` $tf32^)?
-    `(` $inputs `)` attr-dict `:` functional-type($inputs, results)
+    (`bf16` $bf16^)? `(` $inputs `)` attr-dict `:` functional-type($inputs, results)
   }];
   let hasVerifier = 1;
 }
