@@ -1,6 +1,7 @@
 #include "compiler/codegen/schedule.h"
 
 #include "compiler/memory/limit.h"
+#include "compiler/origins.h"
 #include "dialects/exec/ops.h"
 #include "dialects/nn/shape.h"
 
@@ -101,8 +102,7 @@ private:
   }
 
   int64_t labelOf(Operation *op) {
-    auto name = op->getLoc()->findInstanceOf<NameLoc>();
-    abi::Label label{name ? name.getName().str() : "", describeWork(op).str()};
+    abi::Label label{layerAt(op->getLoc()).str(), describeWork(op).str()};
     auto [entry, isNew] = labels.try_emplace({label.layer, label.work}, labels.size());
     if (isNew)
       image.schedule.labels.push_back(std::move(label));

@@ -1,4 +1,5 @@
 // What a model may hold: well above real use, and low enough that no size overflows.
+// docs/limits.md states the limits.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
 // To add a layer, write its function in the file of its family, and name it in that file's table.
+// docs/extending.md has the steps.
 #pragma once
 
 #include "compiler/frontend/import/layer_call.h"
