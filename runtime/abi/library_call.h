@@ -48,6 +48,7 @@ struct LibraryCall {
   /// In memory, though not in `shapes`, the filter is [filters, spatial..., channels / groups].
   bool filtersFirst = false;
   /// Of the two factors, and of the result. Products are always summed in f32.
+  /// Attention's buffers are always f32; with a `factorType` of bf16 it may round to that.
   DType factorType = DType::F32, resultType = DType::F32;
   bool allowsTf32 = false; ///< Whether f32 factors may be rounded for the tensor cores.
 };
