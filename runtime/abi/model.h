@@ -36,6 +36,7 @@ struct Output {
   /// The loss of one row before it is reduced. Sample weights arrive in this shape, as f32.
   Shape lossRowShape;
   int64_t ignoredClass = 0; ///< A class id that is allowed even if it is not in [0, classes).
+  bool holdsLogits = false; ///< Whether its loss takes logits, and no sigmoid or softmax ends it.
 };
 
 /// A layer or a nested model, whose own layers follow it.
@@ -71,6 +72,10 @@ struct Variable {
   bool isTrained = false; ///< Whether it is one of Keras's `trainable_weights`.
   bool adapts = false;    ///< Whether it is a statistic of the training data: see `entry::kAdapt`.
 };
+
+/// The name of a layer's last weight that adapts, which follows its mean and its variance. It is
+/// negative until the layer has statistics.
+inline constexpr const char *kAdaptedCount = "count";
 
 struct Model {
   std::string name;

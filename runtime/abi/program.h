@@ -12,7 +12,7 @@ namespace mlc::abi {
 
 /// Raised with every change to the meaning of this folder's headers. The runtime refuses any other
 /// version.
-inline constexpr uint32_t kVersion = 4;
+inline constexpr uint32_t kVersion = 5;
 
 struct Program {
   Model model;

@@ -6,7 +6,7 @@ namespace mlc::abi {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, name, dtype, rowShape, idLimit, idLayer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Output, name, rowShape, targetKind, targetRowShape, lossRowShape,
-                                   ignoredClass)
+                                   ignoredClass, holdsLogits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layer, name, className, path, parent, isModel)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, layer, name, path, role, dtype, shape, owner,
                                    isTrained, adapts)

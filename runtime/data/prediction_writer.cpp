@@ -101,9 +101,7 @@ struct ClassColumn {
     bool isCategorical = output.targetKind == ClassIds || output.targetKind == Distribution;
     exists = names.empty() ? isCategorical && output.rowShape.size() == 1
                            : abi::elementCount(output.rowShape) <= classCount(output);
-    std::string loss = model.outputs.size() == 1 ? "loss" : output.name + "_loss";
-    if (auto logits = model.settings.find(loss + ".from_logits"); logits != model.settings.end())
-      threshold = logits->second == "true" ? 0 : threshold;
+    threshold = output.holdsLogits ? 0 : 0.5F;
   }
 
   std::string classOf(std::span<const float> values) const {
@@ -115,7 +113,7 @@ struct ClassColumn {
 
   bool exists;
   std::vector<std::string> names;
-  float threshold = 0.5; ///< For a single unit.
+  float threshold; ///< For a single unit.
 };
 
 class CsvWriter final : public PredictionWriter {

@@ -15,7 +15,8 @@ std::string describe(const abi::Variable &variable) {
 }
 
 bool isCount(const abi::Variable &variable) {
-  return variable.adapts && variable.role == abi::Role::Weight && variable.name == "count";
+  return variable.adapts && variable.role == abi::Role::Weight &&
+         variable.name == abi::kAdaptedCount;
 }
 
 bool allFinite(std::span<const float> values) {

@@ -93,3 +93,25 @@ def test_one_unit_predicts_labels_that_stay_text(compiled, tmp_path, activation,
         ("-7", "'=1+1"),
         ("'-x", "'@home"),
     ]
+
+
+def test_logits_are_known_as_such_under_the_keys_of_a_dictionary(compiled, tmp_path):
+    features = {"class_name": "__keras_tensor__", "config": {"keras_history": ["x", 0, 0]}}
+    heads = [
+        layer("Dense", name, units=1, kernel_initializer="ones")
+        | {"inbound_nodes": [{"args": [features]}]}
+        for name in "ab"
+    ]
+    config = {
+        "layers": [layer("InputLayer", "x", batch_shape=[None, 1]), *heads],
+        "input_layers": ["x", 0, 0],
+        "output_layers": {"first": ["a", 0, 0], "second": ["b", 0, 0]},
+    }
+    program = compiled(
+        {"module": "keras", "class_name": "Functional", "config": config},
+        *["--loss", "BinaryCrossentropy(from_logits=True)", "--optimizer", "SGD(learning_rate=0)"],
+    )
+    (tmp_path / "a.csv").write_text("size,a,b\n-0.25,no,no\n0.25,yes,yes\n")
+    program.train("a.csv", "--label", "a", "--label", "b", "--model-dir", "job")
+    program("predict", "--data", "a.csv", "--model-dir", "job", "--output", "out.csv")
+    assert [row["a_class"] for row in read_csv(tmp_path / "out.csv")] == ["no", "yes"]

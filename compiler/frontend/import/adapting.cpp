@@ -132,8 +132,10 @@ void LayerCall::adapt(Tensor input, nn::Axes reducedAxes, Tensor output) {
     settings.fail("has no statistics, and cannot adapt within a loop\nnote: give it a mean and a "
                   "variance");
   auto id = [&](llvm::StringRef name) { return findWeight(name, "")->variable; };
-  pass.adaptations.push_back(
-      {{id("mean"), id("variance"), id("count")}, input, output, std::move(reducedAxes)});
+  pass.adaptations.push_back({{id("mean"), id("variance"), id(abi::kAdaptedCount)},
+                              input,
+                              output,
+                              std::move(reducedAxes)});
 }
 
 void buildAdapting(ProgramBuilder &program, Network &network) {

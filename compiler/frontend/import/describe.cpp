@@ -28,8 +28,7 @@ void describeLayers(const ModelDescription &description, abi::Model &model) {
   }
 }
 
-std::map<std::string, std::string> describeTraining(const ModelDescription &description,
-                                                    const LayerValues &outputs) {
+std::map<std::string, std::string> describeTraining(const ModelDescription &description) {
   std::map<std::string, std::string> settings;
   auto addSettings = [&](const std::string &prefix, const Object &object) {
     if (object.config)
@@ -39,14 +38,11 @@ std::map<std::string, std::string> describeTraining(const ModelDescription &desc
   };
   if (description.optimizer)
     addSettings("optimizer", *description.optimizer);
-  for (auto [output, value] : llvm::zip_equal(description.outputs, outputs)) {
+  for (const Output &output : description.outputs) {
     std::string key = description.outputs.size() == 1 ? "loss" : output.logName + "_loss";
     if (output.loss) {
       settings[key] = output.loss->className;
       addSettings(key, *output.loss);
-      // The runtime goes by this to name the predicted class, so it must be true of the output.
-      if (value.squashing != LayerValue::Squashing::None && settings.contains(key + ".from_logits"))
-        settings[key + ".from_logits"] = "false";
     }
     if (output.lossWeight != 1)
       settings[key + "_weight"] = show(output.lossWeight);

@@ -1,7 +1,6 @@
 // What the runtime is told about a model, beyond what it needs to run the steps.
 #pragma once
 
-#include "compiler/frontend/import/layer_call.h"
 #include "compiler/frontend/read/description.h"
 #include "runtime/abi/model.h"
 
@@ -11,7 +10,6 @@ namespace mlc::frontend {
 void describeLayers(const ModelDescription &description, abi::Model &model);
 
 /// The losses and the optimizer's settings, as `Model::settings` has them.
-std::map<std::string, std::string> describeTraining(const ModelDescription &description,
-                                                    const LayerValues &outputs);
+std::map<std::string, std::string> describeTraining(const ModelDescription &description);
 
 } // namespace mlc::frontend

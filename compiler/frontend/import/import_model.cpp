@@ -101,7 +101,7 @@ ImportedModel importModel(mlir::MLIRContext &context, const ModelFile &file,
   model.outputs = objective.outputs();
   model.hasSchedule = optimizer.hasSchedule();
   model.optimizer = optimizer.className();
-  model.settings = describeTraining(description, outputs);
+  model.settings = describeTraining(description);
   model.kerasConfig = description.kerasConfig;
   model.notInKeras3 = description.notInKeras3;
   if (network.notInKeras3())

@@ -91,6 +91,7 @@ Objective::Objective(const ModelDescription &model, const LayerValues &outputs,
     abi::TargetKind targetKind = loss.function.targetKind;
     Head head{describeOutput(output.name, value.tensor, shape, loss.function), loss,
               output.lossWeight};
+    head.port.holdsLogits = loss.function.takesLogits && value.squashing == Squashing::None;
     for (const Object &metric : output.metrics)
       head.metrics.push_back(makeMetric(settingsFor(metric, "metric", output), shape, targetKind));
     for (const Object &metric : output.weightedMetrics)

@@ -49,7 +49,7 @@ nn::Moments adaptedMoments(LayerCall &call, const nn::Shape &shape) {
                         .adapts = true});
   };
   nn::Moments moments{statistic("mean", shape, 0), statistic("variance", shape, 1)};
-  statistic("count", {}, -1);
+  statistic(abi::kAdaptedCount, {}, -1);
   return moments;
 }
 
