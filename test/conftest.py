@@ -1,5 +1,6 @@
 """Fixtures that run mlc and the programs that it writes, as a user does."""
 
+import fcntl
 import itertools
 import json
 import os
@@ -104,6 +105,37 @@ def gpu_sim():
 def has_cuda():
     """Whether the build found the CUDA toolkit."""
     return HAS_CUDA
+
+
+@pytest.fixture(scope="session")
+def make_once(tmp_path_factory):
+    """make_once(name, make) returns a folder that make(folder) has filled, once for all workers."""
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
+
+    def make_once_(name, make):
+        folder, done = shared / name, shared / f"{name}.done"
+        with (shared / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not done.exists():
+                folder.mkdir(exist_ok=True)
+                make(folder)
+                done.touch()
+        return folder
+
+    return make_once_
+
+
+@pytest.fixture(scope="session")
+def installed(make_once):
+    """The prefix of an installation, with a space in its path. Tests must not change it."""
+
+    def install(prefix):
+        cmake = Command(ROOT / "build" / "envs" / "toolchain" / "bin" / "cmake", prefix)
+        cmake("--install", ROOT / "build", "--prefix", prefix)
+
+    return make_once("installed mlc", install)
 
 
 @pytest.fixture
