@@ -2,7 +2,8 @@
 
 namespace mlc::cli {
 
-/// Prints what this installation finds on this machine, and what is missing.
+/// Prints what this installation finds on this machine, and what is missing. Then throws if the
+/// installation itself is broken.
 void doctor();
 
 } // namespace mlc::cli
