@@ -1,11 +1,15 @@
+import os
+
 import jax
 import keras
 import numpy as np
 import pytest
 from reference import BATCH, Comparison
 
-# These models run a few steps each, so XLA's compilation is most of the suite's time.
+# These models run a few steps each, so XLA's compilation is most of the suite's time. Its older
+# code generator takes a quarter as long.
 jax.config.update("jax_disable_most_optimizations", True)
+os.environ["XLA_FLAGS"] = "--xla_cpu_use_fusion_emitters=false"
 
 
 @pytest.fixture(autouse=True)
