@@ -144,9 +144,13 @@ class Comparison:
             actual = program.evaluate(self.data, "--weights", self.saved)
             assert_same_logs(f"{label} evaluation", actual, expected)
 
-    def everything(self):
+    def one_step(self):
+        """For models that Keras is slow to compile, as it would be again for a short batch."""
         self.predictions(self.initial)
         self.gradients()
+
+    def everything(self):
+        self.one_step()
         self.training()
         self.predictions(self.saved)
         self.evaluation()

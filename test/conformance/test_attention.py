@@ -12,11 +12,6 @@ def with_outputs(inputs, branches):
     return keras.Model(inputs, [layers.Flatten(name=name)(y) for name, y in branches.items()])
 
 
-def check(comparison):
-    comparison.predictions(comparison.initial)
-    comparison.gradients()
-
-
 def padded_ids(random, steps):
     """Rows of every length."""
     lengths = np.arange(ROWS)[:, None] % steps + 1
@@ -32,7 +27,7 @@ def test_einsum_dense(compare):
         "elided_after": layers.EinsumDense("ab...,bc->ac...", 2, bias_axes="c")(x),
         "summed": layers.EinsumDense("abcd,de->ae", 3)(x),
     }
-    check(compare(with_outputs(x, branches)))
+    compare(with_outputs(x, branches)).one_step()
 
 
 def test_multi_head_attention(compare, random):
@@ -64,7 +59,7 @@ def test_multi_head_attention(compare, random):
     model = with_outputs([query, value, key, image, allowed], branches)
     # Keras's own shape for these scores is wrong.
     arrays = {"allowed": random.random((ROWS, 4, 3)) < 0.5, "scores": random.random((ROWS, 36))}
-    check(compare(model, replicas=(3,), **arrays))
+    compare(model, replicas=(3,), **arrays).one_step()
 
 
 def test_luong_and_bahdanau(compare):
@@ -80,7 +75,7 @@ def test_luong_and_bahdanau(compare):
         "unscaled": layers.AdditiveAttention(False)([query, key]),
         "value_mask": layers.Attention()([query, key], mask=[None, other[..., 0] > 0]),
     }
-    check(compare(with_outputs([data, other], branches)))
+    compare(with_outputs([data, other], branches)).one_step()
 
 
 @pytest.mark.filterwarnings("ignore:.*does not support masking")
@@ -113,7 +108,7 @@ def test_masks(compare, random):
         ),
     }
     model = with_outputs([first, second], branches)
-    check(compare(model, first=padded_ids(random, 4), second=padded_ids(random, 3)))
+    compare(model, first=padded_ids(random, 4), second=padded_ids(random, 3)).one_step()
 
 
 def test_dropout_of_the_weights(compile_model):
@@ -176,4 +171,4 @@ def test_sequences_long_enough_for_the_routines(compare, random):
     }
     model = with_outputs([first, second, x, image], branches)
     ids = {"first": padded_ids(random, 9), "second": padded_ids(random, 70)[:, ::-1]}
-    check(compare(model, replicas=(3,), **ids))
+    compare(model, replicas=(3,), **ids).one_step()

@@ -5,16 +5,12 @@ import keras
 import numpy as np
 import pytest
 from keras import layers, regularizers
+from probes import join
 from reference import ROWS
 
 ACTIVATIONS = sorted(
     {function.__name__ for function in keras.src.activations.ALL_OBJECTS} - {"threshold"}
 )
-
-
-def join(inputs, branches):
-    """A model whose output is all that the branches give."""
-    return keras.Model(inputs, layers.Concatenate()([layers.Flatten()(x) for x in branches]))
 
 
 def test_named_activations(compare, random):

@@ -5,8 +5,8 @@ import keras
 import numpy as np
 import pytest
 from keras import layers
+from probes import join
 from reference import BATCH, ROWS, assert_close, normal
-from test_layers import join
 
 
 def test_normalization_within_rows(compare):
@@ -35,9 +35,7 @@ def test_normalization_within_rows(compare):
     ]
     model = join(x, branches)
     model(np.zeros((1, 4, 3, 6)))  # Builds the PReLU within the Dense.
-    comparison = compare(model, replicas=(3,))
-    comparison.predictions(comparison.initial)
-    comparison.gradients()
+    compare(model, replicas=(3,)).one_step()
 
 
 def test_a_bias_before_batch_normalization_learns_from_its_other_users(compare):
@@ -91,9 +89,7 @@ def test_layers_under_masks(compare, random):
     for array in arrays.values():
         array[:, 1:] *= random.integers(0, 2, (ROWS, 4))
         array[:, 0] = array[:, 0].clip(1)
-    comparison = compare(join(ids, branches), replicas=(3,), **arrays)
-    comparison.predictions(comparison.initial)
-    comparison.gradients()
+    compare(join(ids, branches), replicas=(3,), **arrays).one_step()
 
 
 def test_spectral_normalization(compile_model, random, tmp_path):

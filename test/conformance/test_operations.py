@@ -12,11 +12,6 @@ def with_outputs(inputs, branches):
     return keras.Model(inputs, outputs)
 
 
-def check(comparison):
-    comparison.predictions(comparison.initial)
-    comparison.gradients()
-
-
 def packed(*tensors):
     """One output for many, which is quicker to compile."""
     flat = [layers.Flatten()(ops.cast(y, "float32")) for y in tensors]
@@ -70,7 +65,7 @@ def test_arithmetic(compare, random):
         ),
     }
     model = with_outputs([data, ids], branches)
-    check(compare(model, ids=random.integers(-7, 8, (ROWS, 3, 4))))
+    compare(model, ids=random.integers(-7, 8, (ROWS, 3, 4))).one_step()
 
 
 def test_reductions_and_products(compare, random):
@@ -106,7 +101,7 @@ def test_reductions_and_products(compare, random):
         ),
         "attention": ops.dot_product_attention(heads, heads, heads * 2, is_causal=True),
     }
-    check(compare(with_outputs(data, branches)))
+    compare(with_outputs(data, branches)).one_step()
 
 
 def test_shapes_and_indices(compare, random):
@@ -151,7 +146,7 @@ def test_shapes_and_indices(compare, random):
         ),
     }
     model = with_outputs([data, ids], branches)
-    check(compare(model, replicas=(3,), ids=random.integers(0, 6, (ROWS, 4, 2))))
+    compare(model, replicas=(3,), ids=random.integers(0, 6, (ROWS, 4, 2))).one_step()
 
 
 def test_reductions_over_the_batch_are_global(compare):

@@ -4,9 +4,8 @@ import keras
 import numpy as np
 import pytest
 from keras import layers, regularizers
+from probes import initial_weights, join, probe_training
 from reference import BATCH, ROWS, assert_close, normal
-from test_layers import join
-from test_random import initial_weights, probe_training
 
 STEPS = 4
 
@@ -16,12 +15,6 @@ def padded_ids(random, *shape):
     ids = random.integers(1, 7, (ROWS, *shape)) * (random.random((ROWS, *shape)) < 0.65)
     ids[2] = 0
     return ids
-
-
-def check(comparison):
-    """Keras is slow to compile loops, and would do so again for a short batch."""
-    comparison.predictions(comparison.initial)
-    comparison.gradients()
 
 
 def test_cells_and_states(compare):
@@ -37,7 +30,7 @@ def test_cells_and_states(compare):
         layers.RNN(layers.SimpleRNNCell(2))(x),
         *keras.tree.flatten(layers.RNN(stack, return_state=True, go_backwards=True)(x)),
     ]
-    check(compare(join(x, branches), replicas=(3,)))
+    compare(join(x, branches), replicas=(3,)).one_step()
 
 
 def test_bidirectional(compare):
@@ -54,7 +47,7 @@ def test_bidirectional(compare):
         )(x),
         layers.Bidirectional(layers.SimpleRNN(2, activity_regularizer="l2"), "sum")(x),
     ]
-    check(compare(join(x, branches)))
+    compare(join(x, branches)).one_step()
 
 
 def test_convolutional_lstms(compare):
@@ -71,7 +64,7 @@ def test_convolutional_lstms(compare):
         layers.ConvLSTM1D(2, 2, padding="same", dilation_rate=2, go_backwards=True)(line),
         layers.ConvLSTM3D(1, 2, use_bias=False)(volume),
     ]
-    check(compare(join(x, branches), replicas=(3,)))
+    compare(join(x, branches), replicas=(3,)).one_step()
 
 
 def test_time_distributed(compare):
@@ -94,7 +87,7 @@ def test_time_distributed(compare):
         layers.TimeDistributed(layers.Bidirectional(layers.SimpleRNN(2)))(rows),
         layers.TimeDistributed(twice)(rows),
     ]
-    check(compare(join(x, branches), replicas=(3,)))
+    compare(join(x, branches), replicas=(3,)).one_step()
 
 
 def test_masks_reach_recurrent_layers(compare, random):
@@ -115,7 +108,7 @@ def test_masks_reach_recurrent_layers(compare, random):
     data = np.where(padded_ids(random, STEPS, 1) > 0, normal(random, values.shape), -1)
     data[0, 0] = [-1, 0.5]
     arrays = {"ids": padded_ids(random, STEPS), "values": data}
-    check(compare(join([ids, values], branches), replicas=(3,), **arrays))
+    compare(join([ids, values], branches), replicas=(3,), **arrays).one_step()
 
 
 def test_masked_steps_of_layers_with_routines(compare, random):
@@ -133,7 +126,7 @@ def test_masked_steps_of_layers_with_routines(compare, random):
         layers.GRU(2, unroll=True)(words, h + 1, mask=mask),
         layers.LSTM(2, zero_output_for_mask=True, go_backwards=True)(words),
     ]
-    check(compare(join(ids, branches), replicas=(3,), ids=padded_ids(random, STEPS)))
+    compare(join(ids, branches), replicas=(3,), ids=padded_ids(random, STEPS)).one_step()
 
 
 @pytest.mark.parametrize("reduction", ["sum_over_batch_size", "mean_with_sample_weight"])

@@ -3,8 +3,8 @@
 import keras
 import numpy as np
 from keras import layers
+from probes import join
 from reference import ROWS, assert_close
-from test_layers import join
 
 FIRST = {"data_format": "channels_first"}
 
@@ -18,9 +18,7 @@ def check_branches(compare, by_shape):
             layer(layers.PReLU("glorot_uniform", name=f"before_{layer.name}")(inputs[-1]))
             for layer in candidates
         ]
-    comparison = compare(join(inputs, branches))
-    comparison.predictions(comparison.initial)
-    comparison.gradients()
+    compare(join(inputs, branches)).one_step()
 
 
 def test_convolutions_of_every_rank(compare):
@@ -50,9 +48,7 @@ def test_wide_3x3_convolutions_on_a_blank_background(compare, random):
             layers.Conv2DTranspose(16, 3),
         ]
     )
-    comparison = compare(model, replicas=(1, 3), images=images.astype(np.float32))
-    comparison.predictions(comparison.initial)
-    comparison.gradients()
+    compare(model, replicas=(1, 3), images=images.astype(np.float32)).one_step()
 
 
 def test_transposed_convolutions(compare):

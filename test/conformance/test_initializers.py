@@ -4,6 +4,8 @@ import keras
 import numpy as np
 import pytest
 from keras import initializers, layers
+from probes import initial_weights, join
+from scipy import stats
 
 RANDOM_INITIALIZERS = [
     initializers.RandomUniform(-1, 3),
@@ -20,28 +22,16 @@ RANDOM_INITIALIZERS = [
 ]
 
 
-def initial_weights(program, model, seed=0):
-    """Loads into `model` what the program starts from, and returns the arrays by path."""
-    path = program.folder / "start.weights.h5"
-    tensors = {"x": model.inputs[0], "y": model.outputs[0]}
-    data = {name: np.zeros((1, *tensor.shape[1:])) for name, tensor in tensors.items()}
-    program.train(data, "--learning-rate", 0, "--seed", seed, "--save-weights", path)
-    model.load_weights(path)
-    return {weight.path: weight.numpy() for weight in model.weights}
-
-
 def side_by_side(shape, branches):
     x = keras.Input(shape)
-    model = keras.Model(x, layers.Concatenate()([layers.Flatten()(layer(x)) for layer in branches]))
+    model = join(x, [layer(x) for layer in branches])
     model.compile("sgd", "mse")
     return model
 
 
 def distance(first, second):
     """Kolmogorov and Smirnov's: the largest gap between two samples' distribution functions."""
-    first, second = np.sort(first, axis=None), np.sort(second, axis=None)
-    ranks = np.searchsorted(second, first) / second.size
-    return np.abs(np.arange(first.size) / first.size - ranks).max()
+    return stats.ks_2samp(first.ravel(), second.ravel(), method="asymp").statistic
 
 
 def test_distributions_are_those_of_keras(compile_model):
@@ -125,75 +115,6 @@ def test_an_initializers_own_seed_outranks_the_flag(compile_model):
     assert (first["seeded/kernel"] == second["seeded/kernel"]).all()
     assert (first["seeded/kernel"] == first["twin/kernel"]).all()
     assert (first["seeded/kernel"] != first["other/kernel"]).all()
-
-
-def probe_training(compile_model, shape, branches):
-    """Returns a function that trains on rows of ones, and gives each branch's output, summed.
-
-    A batch normalization without momentum keeps the mean of what it saw in the last step."""
-    x = keras.Input(shape)
-    probes = [layers.BatchNormalization(momentum=0.0) for _ in branches]
-    seen = [probe(layers.Flatten()(f(x))) for f, probe in zip(branches, probes, strict=True)]
-    model = keras.Model(x, layers.Concatenate()(seen))
-    model.compile(keras.optimizers.SGD(0.0), "mse")
-    program = compile_model(model, "--batch-size", 2)
-    path = program.folder / "probed.weights.h5"
-
-    def run(rows, *flags):
-        data = {"x": np.ones((rows, *shape)), "y": np.zeros((rows, model.output.shape[1]))}
-        program.train(data, "--save-weights", path, *flags)
-        model.load_weights(path)
-        return np.array([rows * probe.moving_mean.numpy().reshape(shape) for probe in probes])
-
-    return run
-
-
-def test_dropout(compile_model):
-    shared = layers.Dropout(0.25)
-    branches = [
-        shared,
-        shared,
-        layers.Dropout(0.25, seed=3),
-        layers.Dropout(0.25, noise_shape=(None, 1, None)),
-    ]
-    run = probe_training(compile_model, (4, 2000), branches)
-    first, next_step, other_seed = run(1), run(1, "--epochs", 2), run(1, "--seed", 1)
-
-    np.testing.assert_allclose(np.unique(first), [0, 1 / 0.75], rtol=1e-6)
-    np.testing.assert_allclose((first == 0).mean(axis=(1, 2)), 0.25, atol=0.03)
-    assert (first[3] == first[3, 0]).all()
-    assert (first[2] == other_seed[2]).all()
-
-    def independent(one, other):
-        return abs(np.corrcoef(one.ravel(), other.ravel())[0, 1]) < 0.05
-
-    second_row = run(2) - first
-    assert independent(first[0], first[1])
-    assert independent(first[0], second_row[0])
-    assert independent(first[0], other_seed[0])
-    assert independent(first[0], next_step[0])
-    assert independent(first[2], next_step[2])
-
-
-def test_recurrent_dropout_keeps_its_masks_through_time(compile_model):
-    def accumulator(recurrent_initializer, **dropout):
-        return layers.SimpleRNN(
-            500,
-            None,
-            return_sequences=True,
-            kernel_initializer="identity",
-            recurrent_initializer=recurrent_initializer,
-            **dropout,
-        )
-
-    branches = [accumulator("zeros", dropout=0.5), accumulator("identity", recurrent_dropout=0.5)]
-    inputs, states = probe_training(compile_model, (3, 500), branches)(1)
-
-    # A kept input is doubled. So is a kept state, before each step adds 1 to it.
-    for values, dropped, kept in [(inputs, (0, 0, 0), (2, 2, 2)), (states, (1, 1, 1), (1, 3, 7))]:
-        courses, counts = np.unique(values.T, axis=0, return_counts=True)
-        np.testing.assert_array_equal(courses, [dropped, kept])
-        assert counts[0] == pytest.approx(250, abs=45)
 
 
 def test_constant_arrays_broadcast(compile_model, random):
