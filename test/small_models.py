@@ -1,24 +1,12 @@
 """Small models that the tests of the generated program share."""
 
 import numpy as np
-
-
-def layer(class_name, name, **config):
-    return {"module": "keras.layers", "class_name": class_name, "config": {"name": name, **config}}
-
-
-def sequential(*layers):
-    return {
-        "module": "keras",
-        "class_name": "Sequential",
-        "config": {"name": "model", "layers": list(layers)},
-    }
-
+from model_json import input_layer, layer, sequential
 
 BATCH = ["--batch-size", "8"]
 
 CLASSIFIER = sequential(
-    layer("InputLayer", "image", batch_shape=[None, 2, 3, 1]),
+    input_layer(2, 3, 1, name="image"),
     layer("Flatten", "flatten"),
     layer("Dense", "hidden", units=8, activation="tanh"),
     layer("Dropout", "dropout", rate=0.25),
@@ -26,9 +14,7 @@ CLASSIFIER = sequential(
 )
 CLASSIFIER_FLAGS = [*BATCH, "--loss", "sparse_categorical_crossentropy", "--metrics", "accuracy"]
 
-REGRESSOR = sequential(
-    layer("InputLayer", "features", batch_shape=[None, 6]), layer("Dense", "value", units=1)
-)
+REGRESSOR = sequential(input_layer(6, name="features"), layer("Dense", "value", units=1))
 REGRESSOR_FLAGS = [*BATCH, "--loss", "mse", "--optimizer", "sgd"]
 
 

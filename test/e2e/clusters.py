@@ -1,5 +1,6 @@
 """Jobs of several tasks on loopback. Each task has a folder of its own, as if on its own host."""
 
+import atexit
 import functools
 import json
 import os
@@ -9,10 +10,7 @@ import socket
 import subprocess
 import time
 
-import h5py
-import numpy as np
 import pytest
-import resumable
 
 PATIENCE = 120
 ENDLESS = ["--steps", 10**9, "--log-step-count-steps", 20]
@@ -20,9 +18,12 @@ TRAIN = ["train", "--data", "../rows.npz", "--json"]
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """It stays bound, so that the kernel gives it to no other test before its chief listens."""
+    holder = socket.socket()
+    atexit.register(holder.close)
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder.getsockname()[1]
 
 
 def workers(count):
@@ -41,22 +42,6 @@ def until(condition):
         time.sleep(0.02)
 
 
-def weights_in(path):
-    found = {}
-    with h5py.File(path) as file:
-        file["layers"].visititems(
-            lambda name, it: found.update({name: it[()]} if isinstance(it, h5py.Dataset) else {})
-        )
-    return found
-
-
-def assert_same_weights(path, reference, tolerance=2e-5):
-    ours, theirs = weights_in(path), weights_in(reference)
-    assert ours.keys() == theirs.keys()
-    for name, values in theirs.items():
-        np.testing.assert_allclose(ours[name], values, tolerance, tolerance, err_msg=name)
-
-
 def assert_same_logs(logs, reference):
     assert len(logs) == len(reference) > 0
     for ours, theirs in zip(logs, reference, strict=True):
@@ -73,10 +58,6 @@ def allows_namespaces():
 
 class Task:
     def __init__(self, command, folder, env):
-        def heed_signals():  # A shell that runs the tests in the background ignores some.
-            for number in resumable.SIGNALS:
-                signal.signal(number, signal.SIG_DFL)
-
         folder.mkdir(exist_ok=True)
         self.folder = folder
         self._files = [folder.with_suffix(suffix) for suffix in (".out", ".err")]
@@ -88,7 +69,6 @@ class Task:
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=err,
-                preexec_fn=heed_signals,
                 process_group=0,
             )
 

@@ -1,13 +1,15 @@
 """A training job with every kind of state that a checkpoint must hold, and ways to break it off."""
 
 import contextlib
+import json
 import re
 import signal
 import socket
 import subprocess
 
 import numpy as np
-from small_models import layer, sequential
+from model_json import layer, sequential
+from weight_files import weights_in
 
 MODEL = sequential(
     layer("InputLayer", "features", batch_shape=[None, 4]),
@@ -26,6 +28,8 @@ PLACES = {
 }
 ROWS = 75  # 10 steps of 8 rows, the last of them short.
 TRAIN = ["train", "--data", "rows.npz", "--json"]
+RUN = ["--model-dir", "run"]
+PLATEAU = ["--callback", "ReduceLROnPlateau(patience=1, factor=0.9, min_delta=0.05)"]
 SIGNALS = [signal.SIGTERM, signal.SIGUSR1, signal.SIGINT, signal.SIGHUP]
 
 
@@ -33,6 +37,21 @@ def rows():
     x = np.random.default_rng(0).normal(size=(ROWS + 12, 4)).astype("float32")
     y = x[:, :3].argmax(axis=1)
     return {"x_train": x[:ROWS], "y_train": y[:ROWS], "x_test": x[ROWS:], "y_test": y[ROWS:]}
+
+
+def epochs_in(output):
+    return [{**json.loads(line), "seconds": 0} for line in output.splitlines()]
+
+
+def train(program, *flags):
+    """Returns the bytes of the weights, the epochs' logs, and stderr."""
+    result = program(*TRAIN, "--save-weights", "w.weights.h5", *flags)
+    return (program.folder / "w.weights.h5").read_bytes(), epochs_in(result.stdout), result.stderr
+
+
+def last_weights(program):
+    """All that `train` saved, in one row."""
+    return np.concatenate([*weights_in(program.folder / "w.weights.h5").values()], axis=None)
 
 
 def checkpoints(folder):
@@ -48,11 +67,6 @@ class Running(contextlib.AbstractContextManager):
         ours, theirs = socket.socketpair()
         theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1)
         ours.settimeout(120)
-
-        def heed_signals():  # A shell that runs the tests in the background ignores some.
-            for number in SIGNALS:
-                signal.signal(number, signal.SIG_DFL)
-
         with ours, theirs, (program.folder / "stdout").open("a") as stdout:
             self.stderr = ours.makefile("rb", buffering=0)
             self.process = subprocess.Popen(
@@ -61,7 +75,6 @@ class Running(contextlib.AbstractContextManager):
                 env={"OMP_WAIT_POLICY": "passive", **program.env},
                 stdout=stdout,
                 stderr=theirs,
-                preexec_fn=heed_signals,
             )
 
     def reach(self, step):

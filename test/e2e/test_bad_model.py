@@ -1,9 +1,7 @@
 """A bad model or flag exits 2, says what is wrong and where, and writes nothing."""
 
-import copy
 import gzip
 import json
-import random
 
 import pytest
 from model_json import (
@@ -11,6 +9,7 @@ from model_json import (
     input_layer,
     keras_object,
     layer,
+    mutants,
     one_dense,
     sequential,
     two_heads,
@@ -369,17 +368,9 @@ def test_no_value_anywhere_causes_a_crash(mlc, write_model):
         metrics=["mae"],
     )
     values = [None, True, -1, 0, 2**31 - 1, 2**64, 0.5, "", "conv", [], [[]], [None, -1], {}]
-
-    def places(node):
-        if isinstance(node, dict | list):
-            for key in node if isinstance(node, dict) else range(len(node)):
-                yield node, key
-                yield from places(node[key])
-
-    chooser = random.Random(0)
-    for _ in range(100):
-        mutant = copy.deepcopy(model)
-        node, key = chooser.choice(list(places(mutant)))
-        node[key] = chooser.choice(values)
-        # A missing folder ends the command right after the import.
-        mlc("compile", write_model(mutant), "-o", "absent/program", status=2)
+    # A missing folder ends the command right after the import.
+    errors = [
+        mlc("compile", write_model(mutant), "-o", "absent/program", status=2).stderr
+        for mutant in mutants(model, values, 100)
+    ]
+    assert {"absent/program" in error for error in errors} == {False, True}

@@ -8,14 +8,14 @@ WIDTH = 8192
 
 
 @pytest.fixture
-def program(compile_model):
+def program(compiled):
     model = sequential(
         input_layer(WIDTH),
         layer("Dense", "hidden", units=8),
         layer("BatchNormalization", "norm"),
         layer("Dense", "head", units=1),
     )
-    return compile_model(model, "--loss", "mse", "--optimizer", "adam", "--replicas", 3)
+    return compiled(model, "--loss", "mse", "--optimizer", "adam", "--replicas", 3)
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import keras
 import numpy as np
 import pytest
 import small_models
+from weight_files import assert_same_weights
 
 MODEL = small_models.REGRESSOR
 FLAGS = [*small_models.REGRESSOR_FLAGS, "--metrics", "mae", "--replicas", "3"]
@@ -43,12 +44,6 @@ def keras_model():
     return model
 
 
-def weights_in(path):
-    model = keras.Sequential([keras.Input((6,)), keras.layers.Dense(1)])
-    model.load_weights(path)
-    return np.concatenate([weight.ravel() for weight in model.get_weights()])
-
-
 def files_in(folder):
     """What the callbacks wrote."""
     paths = [*folder.glob("*.csv"), *folder.glob("best/*"), *folder.glob("steps/*")]
@@ -83,7 +78,7 @@ def test_callbacks_do_what_they_do_in_keras(compiled, data, tmp_path, monkeypatc
     assert sum(name.startswith("best/") for name in ours) > 1
     for name, path in ours.items():
         if path.suffix == ".h5":
-            np.testing.assert_allclose(weights_in(path), weights_in(theirs[name]), atol=1e-5)
+            assert_same_weights(path, theirs[name], 1e-5)
             continue
         lines, expected = (file.read_bytes().split(b"\r\n") for file in (path, theirs[name]))
         assert lines[0] == expected[0]

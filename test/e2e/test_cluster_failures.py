@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 import resumable
 from clusters import ENDLESS, TRAIN, allows_namespaces, assert_same_logs, tf_config, until, workers
+from model_json import layer, sequential
 from PIL import Image
-from small_models import layer, sequential
 
 SAVING = ["--model-dir", "run", "--save-checkpoints-steps", 10]
 SHORT = ["--timeout", 4]

@@ -6,18 +6,9 @@ import signal
 import numpy as np
 import pytest
 import resumable
-from clusters import (
-    ENDLESS,
-    TRAIN,
-    assert_same_logs,
-    assert_same_weights,
-    free_port,
-    tf_config,
-    until,
-    weights_in,
-    workers,
-)
-from small_models import layer, sequential
+from clusters import ENDLESS, TRAIN, assert_same_logs, free_port, tf_config, until, workers
+from model_json import layer, sequential
+from weight_files import assert_same_weights, weights_in
 
 SAVE = ["--save-weights", "w.weights.h5"]
 

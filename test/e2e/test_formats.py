@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from small_models import BATCH, CLASSIFIER, layer, sequential
+from model_json import layer, sequential
+from small_models import BATCH, CLASSIFIER
 
 TRAIN = ["--scale", "1/255", "--epochs", "2"]
 SHARDS = "train-*.tfrecords"

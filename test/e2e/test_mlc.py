@@ -244,7 +244,6 @@ def test_layers_of_one_name_in_two_nested_models_get_a_note(mlc, write_model):
 
 
 def test_near_misses_get_advice(mlc, model):
-    assert mlc("doctor", status=2).stderr == "error: mlc doctor is not supported yet\n"
     for typed, meant in {"--batch_size": "--batch-size", "--epoch": "--epochs"}.items():
         assert f"did you mean {meant}?" in mlc(*TRAIN, typed, 2, status=2).stderr
 

@@ -11,8 +11,6 @@ import pytest
 from model_json import input_layer, keras_object, layer, one_dense, sequential
 from nested_models import randomize
 
-pytestmark = pytest.mark.filterwarnings("ignore:Skipping variable loading for optimizer")
-
 RANDOM = np.random.default_rng(0)
 DATA = {"x": RANDOM.normal(size=(8, 4)), "y": RANDOM.normal(size=(8, 2))}
 

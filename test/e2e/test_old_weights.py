@@ -9,23 +9,13 @@ import old_layouts
 import pytest
 import wrapped_models
 from nested_models import assert_same_values, randomize
-
-pytestmark = pytest.mark.filterwarnings("ignore:Skipping variable loading for optimizer")
-
-
-def datasets(path):
-    found = {}
-    with h5py.File(path) as file:
-        file["layers"].visititems(
-            lambda key, node: found.update({key: node[()]} if hasattr(node, "shape") else {})
-        )
-    return found
+from weight_files import weights_in
 
 
 def loaded(program, data, *flags):
     """The weights that the program starts from, by their paths."""
     program.train(data, "--steps", 0, "--save-weights", "start.weights.h5", *flags)
-    return datasets(program.folder / "start.weights.h5")
+    return weights_in(program.folder / "start.weights.h5")
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +31,7 @@ def test_keras_1(old_files, compile_model, tmp_path):
     data = {"x": np.zeros((1, 3, 3, 3)), "y": np.zeros((1, 3))}
     expected = {
         f"sequential/layers/{key}" if key.startswith(("gru", "dense")) else key: value
-        for key, value in datasets(old_files / "flat-converted.weights.h5").items()
+        for key, value in weights_in(old_files / "flat-converted.weights.h5").items()
     }
     for index in 0, 1:
         expected[f"time_distributed/layer/vars/{index}"] = expected.pop(f"conv2d_2/vars/{index}")
@@ -65,7 +55,7 @@ def test_cudnn(old_files, compile_model):
     data = {"x": np.zeros((1, 2, 5)), "y": np.zeros((1, 3))}
     np.testing.assert_equal(
         loaded(program, data, "--weights", old_files / "cudnn.h5"),
-        datasets(old_files / "cudnn-converted.weights.h5"),
+        weights_in(old_files / "cudnn-converted.weights.h5"),
     )
 
 

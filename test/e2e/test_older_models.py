@@ -2,10 +2,9 @@
 
 import copy
 import json
-import random
 
 import pytest
-from model_json import keras_object
+from model_json import keras_object, mutants
 
 SHAPE = {"batch_input_shape": [None, 4, 3]}
 
@@ -95,38 +94,37 @@ def test_damage_is_refused_and_never_a_crash(mlc, write_model):
         nodes = [[[each, 0, 0, {"training": False}] for each in inputs]] if inputs else []
         return {**keras_object(class_name, **config), "name": name, "inbound_nodes": nodes}
 
-    branch = older(keras_object("Embedding", input_dim=3, output_dim=2, dropout=0.5))
-    merged = older(keras_object("Merge", mode="dot", layers=[branch["model_config"]] * 2))
+    def chain(class_name, **config):
+        return {"class_name": "Sequential", "config": [keras_object(class_name, **config)]}
+
+    ids = {"batch_input_shape": [None, 4]}
+    branch = chain("Embedding", input_dim=3, output_dim=2, dropout=0.5, **ids)
+    merged = chain("Merge", mode="dot", layers=[branch] * 2)
+    backwards = keras_object("GRU", output_dim=2, go_backwards=True)
     layers = [
         node("InputLayer", "x", **SHAPE),
+        node("InputLayer", "ids", **ids),
         node("Convolution1D", "conv", "x", nb_filter=2, filter_length=2, border_mode="full"),
-        node("Bidirectional", "rnn", "conv", "x", layer=keras_object("GRU", go_backwards=True)),
-        {**node("Sequential", "inner", "x", "rnn"), **merged["model_config"]},
+        node("Bidirectional", "rnn", "conv", layer=backwards),
+        {**node("Sequential", "inner", "ids", "ids"), **merged},
     ]
-    ends = {"input_layers": [["x", 0, 0]], "output_layers": [["inner", 1, 0], ["rnn", 0, 0]]}
+    ends = {"input_layers": [["x", 0, 0], ["ids", 0, 0]]}
+    ends["output_layers"] = [["inner", 1, 0], ["rnn", 0, 0]]
     model = {
         "model_config": keras_object("Model", layers=layers, **ends),
         "keras_version": "1.2.2",
         "training_config": {
             "optimizer_config": keras_object("RMSprop", lr=0.1, decay=0.1, epsilon=0.1),
-            "loss": {"rnn": keras_object("Huber", reduction="auto")},
+            "loss": {"inner": "mse", "rnn": keras_object("Huber", reduction="auto")},
             "metrics": ["acc", keras_object("MeanMetricWrapper", name="rnn_mse", fn="mse")],
         },
     }
-
-    def places(value):
-        for key in value if isinstance(value, dict) else range(len(value)):
-            yield value, key
-            if isinstance(value[key], dict | list):
-                yield from places(value[key])
-
-    chooser = random.Random(0)
-    for _ in range(60):
-        mutant = json.loads(json.dumps(model))
-        owner, key = chooser.choice(list(places(mutant)))
-        owner[key] = chooser.choice([None, -1, 2**63, "x", [], {}, [[]], {"name": 1}])
-        # A missing folder ends the command right after the import.
-        mlc("compile", write_model(mutant), "-o", "absent/program", status=2)
+    # A missing folder ends the command right after the import.
+    errors = [
+        mlc("compile", write_model(mutant), "-o", "absent/program", status=2).stderr
+        for mutant in mutants(model, [None, -1, 2**63, "x", [], {}, [[]], {"name": 1}], 60)
+    ]
+    assert {"absent/program" in error for error in errors} == {False, True}
 
 
 def test_an_accuracy_saved_before_fit_follows_the_loss(compile_model):

@@ -6,7 +6,6 @@ import re
 import signal
 import subprocess
 
-import h5py
 import numpy as np
 import pytest
 import small_models
@@ -45,17 +44,6 @@ def layers_in(spans):
     return {span["args"]["layer"] for span in spans if span["cat"] == "kernel"}
 
 
-def read_weights(path):
-    found = {}
-    with h5py.File(path) as file:
-        file.visititems(
-            lambda name, item: (
-                found.update({name: item[()].tobytes()}) if isinstance(item, h5py.Dataset) else None
-            )
-        )
-    return found
-
-
 @pytest.mark.parametrize(
     ("target", "devices"),
     [
@@ -75,9 +63,8 @@ def test_every_job_has_a_track_for_each_replica(target, devices, request, compil
     train = ["train", *common, "--steps", 60, "--validation-split", 0.2, "--save-weights"]
     program(*train, "plain.weights.h5")
     report = program(*train, "timed.weights.h5", "--profile", "train.json").stderr
-    assert read_weights(tmp_path / "plain.weights.h5") == read_weights(
-        tmp_path / "timed.weights.h5"
-    )
+    plain, timed = (tmp_path / f"{name}.weights.h5" for name in ("plain", "timed"))
+    assert timed.read_bytes() == plain.read_bytes()
 
     tracks = read_trace(tmp_path / "train.json")
     assert list(tracks) == ["host", "replica 0", "replica 1", "replica 2"]

@@ -179,8 +179,6 @@ def endless_training(program, **streams):
         [*command, "--steps-per-epoch", str(10**12), "--threads", "1"],
         cwd=program.folder,
         env={"TERM": "xterm"},
-        # A shell that runs the tests in the background has them ignore Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         **streams,
     ) as process:
         try:

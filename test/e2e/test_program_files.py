@@ -1,4 +1,4 @@
-"""The program reads data as NumPy writes it, and exchanges weights with Keras."""
+"""The program reads data as NumPy writes it."""
 
 import gzip
 import struct
@@ -59,35 +59,3 @@ def test_zip64_archives(classifier, tmp_path, monkeypatch):
     monkeypatch.undo()
     assert b"PK\x06\x06" in (tmp_path / "large.npz").read_bytes()
     assert loss(classifier, "large.npz") == loss(classifier, rows())
-
-
-@pytest.mark.filterwarnings("ignore:Skipping variable loading for optimizer")
-def test_weights_go_to_keras_and_back(compile_model, tmp_path):
-    import keras
-
-    def build():
-        steps, extra = keras.Input((2, 3), name="steps"), keras.Input((6,), name="extra")
-        hidden = keras.layers.Concatenate()([keras.layers.SimpleRNN(4)(steps), extra])
-        hidden = keras.layers.BatchNormalization()(hidden)
-        kind = keras.layers.Dense(3, "softmax", name="kind")(hidden)
-        model = keras.Model([steps, extra], [kind, keras.layers.Dense(1, name="größe")(hidden)])
-        model.compile("adam", ["sparse_categorical_crossentropy", "mse"])
-        return model
-
-    inputs = {"steps": X[..., 0], "extra": X.reshape(-1, 6)}
-    targets = {"kind": Y, "größe": Y[:, None] / 2}
-
-    def assert_same_predictions(model, weights):
-        ours = program.predict(inputs, "--weights", weights)
-        for name, theirs in zip(targets, model([*inputs.values()]), strict=True):
-            np.testing.assert_allclose(ours[name], theirs, atol=1e-5)
-
-    model = build()
-    program = compile_model(model)
-    program.train(inputs | targets, "--epochs", 3, "--save-weights", "mlc.weights.h5")
-    model.load_weights(tmp_path / "mlc.weights.h5")
-    assert_same_predictions(model, "mlc.weights.h5")
-
-    model.fit([*inputs.values()], [*targets.values()], verbose=0)
-    model.save_weights(tmp_path / "keras.weights.h5")
-    assert_same_predictions(model, "keras.weights.h5")

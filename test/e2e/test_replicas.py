@@ -3,25 +3,17 @@
 import math
 import re
 
-import h5py
 import numpy as np
 import pytest
 from model_json import functional, input_layer, keras_object, layer, sequential
 from random_graph import RandomGraph
+from weight_files import weights_in
 
-KERNEL = "layers/dense/vars/0"
-TABLE = "layers/embedding/vars/0"
+KERNEL = "dense/vars/0"
+TABLE = "embedding/vars/0"
 GAMMA, BETA, MOVING_MEAN, MOVING_VARIANCE = (
-    f"layers/batch_normalization/vars/{index}" for index in range(4)
+    f"batch_normalization/vars/{index}" for index in range(4)
 )
-
-
-def read_weights(path):
-    """The arrays of a .weights.h5 file, by path."""
-    with h5py.File(path) as file:
-        names = []
-        file.visit(names.append)
-        return {name: file[name][()] for name in names if isinstance(file[name], h5py.Dataset)}
 
 
 def train(program, data, *flags):
@@ -30,7 +22,7 @@ def train(program, data, *flags):
     epochs = program.train(data, "--save-weights", path, *flags)
     for logs in epochs:
         del logs["seconds"]
-    return epochs, read_weights(path)
+    return epochs, weights_in(path)
 
 
 def assert_same_training(actual, expected, what):

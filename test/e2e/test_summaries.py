@@ -1,6 +1,5 @@
 """Event files, as TensorBoard's own readers find them, and the plot of the learning curves."""
 
-import fcntl
 import json
 import re
 import shutil
@@ -8,10 +7,10 @@ import signal
 import subprocess
 from xml.etree import ElementTree
 
-import h5py
 import numpy as np
 import pytest
 import small_models
+from weight_files import weights_in
 
 SVG = "{http://www.w3.org/2000/svg}"
 EVERY_STEP = ["--save-summary-steps", 1]
@@ -92,8 +91,7 @@ def test_summaries_hold_what_the_run_reported(
 
     histograms = train["hidden/kernel/histogram"]
     assert steps_of(histograms) == [*range(16), 17, 19]
-    with h5py.File(tmp_path / "w.weights.h5") as file:
-        kernel = file["layers/dense/vars/0"][()].astype("float64")
+    kernel = weights_in(tmp_path / "w.weights.h5")["dense/vars/0"].astype("float64")
     counts, edges = np.histogram(kernel, bins=30)
     last = histograms[-1][1]
     assert last["bucket"] == counts.tolist()
@@ -107,11 +105,11 @@ def test_summaries_hold_what_the_run_reported(
 
 
 def test_a_resumed_job_shows_each_step_once(classifier, read_events, tmp_path):
-    data = small_models.rows(40)
+    np.savez(tmp_path / "rows.npz", **small_models.rows(40))
     job = ["--validation-split", 0.2, *EVERY_STEP]
 
     def train(folder, steps):
-        classifier.train(data, "--model-dir", folder, "--steps", steps, *job)
+        classifier.train("rows.npz", "--model-dir", folder, "--steps", steps, *job)
 
     train("whole", 1500)
 
@@ -127,12 +125,12 @@ def test_a_resumed_job_shows_each_step_once(classifier, read_events, tmp_path):
     train("torn", 1500)
 
     # The first kill comes before any checkpoint.
-    command = [classifier.path, "train", "--data", classifier._file(data), "--json", *job]
+    command = [classifier.path, "train", "--data", "rows.npz", "--json", *job]
     command += ["--model-dir", "killed", "--steps", 10**9, "--save-checkpoints-steps"]
     for interval, epochs in [(10**9, 3), (7, 5)]:
         arguments = map(str, [*command, interval])
-        with subprocess.Popen(list(arguments), cwd=tmp_path, stdout=subprocess.PIPE) as process:
-            fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, 4096)  # So that it cannot get far.
+        narrow = {"stdout": subprocess.PIPE, "pipesize": 4096}  # So that it cannot get far.
+        with subprocess.Popen(list(arguments), cwd=tmp_path, **narrow) as process:
             for _ in range(epochs):
                 process.stdout.readline()
             process.kill()

@@ -8,7 +8,7 @@ import shlex
 import numpy as np
 import pytest
 import small_models
-from small_models import layer, sequential
+from model_json import layer, sequential
 
 
 def read_csv(path):

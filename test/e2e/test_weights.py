@@ -10,8 +10,6 @@ import pytest
 import small_models
 from nested_models import assert_same_values, build, randomize, rows, values
 
-pytestmark = pytest.mark.filterwarnings("ignore:Skipping variable loading for optimizer")
-
 SUFFIXES = [".weights.h5", ".h5", ".keras"]
 
 
@@ -65,6 +63,36 @@ def test_keras_loads_what_training_saved(program, tmp_path, suffix):
 
     program.train(data, "--scale", 0.5, "--save-weights", f"again{suffix}")
     assert (tmp_path / f"again{suffix}").read_bytes() == path.read_bytes()
+
+
+def test_several_outputs_go_to_keras_and_back(compile_model, tmp_path):
+    def two_heads():
+        steps, extra = keras.Input((2, 3), name="steps"), keras.Input((6,), name="extra")
+        hidden = keras.layers.Concatenate()([keras.layers.SimpleRNN(4)(steps), extra])
+        hidden = keras.layers.BatchNormalization()(hidden)
+        kind = keras.layers.Dense(3, "softmax", name="kind")(hidden)
+        model = keras.Model([steps, extra], [kind, keras.layers.Dense(1, name="größe")(hidden)])
+        model.compile("adam", ["sparse_categorical_crossentropy", "mse"])
+        return model
+
+    x, y = small_models.rows().values()
+    inputs = {"steps": x[..., 0], "extra": x.reshape(-1, 6)}
+    targets = {"kind": y, "größe": y[:, None] / 2}
+
+    def assert_same_predictions(model, weights):
+        ours = program.predict(inputs, "--weights", weights)
+        for name, theirs in zip(targets, model([*inputs.values()]), strict=True):
+            np.testing.assert_allclose(ours[name], theirs, atol=1e-5)
+
+    model = two_heads()
+    program = compile_model(model)
+    program.train(inputs | targets, "--epochs", 3, "--save-weights", "mlc.weights.h5")
+    model.load_weights(tmp_path / "mlc.weights.h5")
+    assert_same_predictions(model, "mlc.weights.h5")
+
+    model.fit([*inputs.values()], [*targets.values()], verbose=0)
+    model.save_weights(tmp_path / "keras.weights.h5")
+    assert_same_predictions(model, "keras.weights.h5")
 
 
 @pytest.mark.parametrize("suffix", [".h5", ".keras"])

@@ -1,5 +1,8 @@
 """Writes Keras 3's JSON by hand, which is quick, and can say what Keras would refuse to."""
 
+import json
+import random
+
 
 def keras_object(class_name, **config):
     return {"class_name": class_name, "config": config}
@@ -51,3 +54,20 @@ def two_heads(**compile_config):
         outputs=["kind", "price"],
         **compile_config,
     )
+
+
+def mutants(model, values, count):
+    """Yields copies of the model, each with one of `values` in some place. They never vary."""
+
+    def places(node):
+        for key in node if isinstance(node, dict) else range(len(node)):
+            yield node, key
+            if isinstance(node[key], dict | list):
+                yield from places(node[key])
+
+    chooser = random.Random(0)
+    for _ in range(count):
+        mutant = json.loads(json.dumps(model))
+        node, key = chooser.choice(list(places(mutant)))
+        node[key] = chooser.choice(values)
+        yield mutant
