@@ -1,6 +1,7 @@
 #include "kernels/cpu/products/blocks.h"
 
 #include "kernels/cpu/team.h"
+#include "kernels/cpu/transpose.h"
 
 #include <algorithm>
 
@@ -43,33 +44,35 @@ static void copyToStrips(Matrix matrix, int64_t depth, int64_t columns, float *t
   }
 }
 
-/// Four columns of a matrix that is stored by columns. `steps` is a multiple of four.
-static void transposeToStrip(Matrix matrix, int64_t steps, float *to) {
-  for (int64_t step = 0; step < steps; step += 4) {
-    __m128 square[4];
-    for (int column = 0; column < 4; ++column)
-      square[column] = _mm_loadu_ps(matrix.data + column * matrix.columnStride + step);
-    __builtin_prefetch(matrix.data + (kRowsAhead + step / 4 % 4) * matrix.columnStride + step);
-    _MM_TRANSPOSE4_PS(square[0], square[1], square[2], square[3]);
-    for (int row = 0; row < 4; ++row)
-      _mm_storeu_ps(to + (step + row) * kTileColumns, square[row]);
+static void transposeToStrips(Matrix matrix, int64_t depth, int64_t columns, float *to) {
+  transpose(
+      columns, depth,
+      [=](int64_t column, int64_t step, int64_t count) {
+        const float *from = matrix.data + column * matrix.columnStride + step;
+        __builtin_prefetch(from + kLanes * matrix.columnStride);
+        return load(from, count);
+      },
+      [=](int64_t step, int64_t column, Floats x, int64_t) {
+        float *strip = to + column / kTileColumns * stripsSize(depth, 1);
+        store(strip + step * kTileColumns + column % kTileColumns, x);
+      });
+}
+
+static void gatherToStrips(Matrix matrix, int64_t depth, int64_t columns, float *to) {
+  for (int64_t column = 0; column < roundUp(columns, kLanes); ++column) {
+    float *lane = to + column / kTileColumns * stripsSize(depth, 1) + column % kTileColumns;
+    for (int64_t step = 0; step < depth; ++step)
+      lane[step * kTileColumns] = column < columns ? *matrix.from(step, column).data : 0;
   }
 }
 
 Strips packStrips(Matrix matrix, int64_t depth, int64_t columns, float *to) {
-  if (matrix.columnStride == 1) {
+  if (matrix.columnStride == 1)
     copyToStrips(matrix, depth, columns, to);
-  } else {
-    for (int64_t column = 0; column < roundUp(columns, kLanes); column += 4) {
-      float *quad = to + column / kTileColumns * stripsSize(depth, 1) + column % kTileColumns;
-      int64_t steps = matrix.rowStride == 1 && column + 4 <= columns ? depth / 4 * 4 : 0;
-      transposeToStrip(matrix.from(0, column), steps, quad);
-      for (int64_t step = steps; step < depth; ++step)
-        for (int64_t across = 0; across < 4; ++across)
-          quad[step * kTileColumns + across] =
-              column + across < columns ? *matrix.from(step, column + across).data : 0;
-    }
-  }
+  else if (matrix.rowStride == 1)
+    transposeToStrips(matrix, depth, columns, to);
+  else
+    gatherToStrips(matrix, depth, columns, to);
   return {{to, kTileColumns}, stripsSize(depth, 1)};
 }
 
