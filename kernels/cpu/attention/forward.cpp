@@ -3,8 +3,8 @@
 #include "kernels/cpu/attention/blocks.h"
 #include "kernels/cpu/attention/multiplier.h"
 #include "kernels/cpu/attention/plans.h"
+#include "kernels/cpu/balanced_tasks.h"
 #include "kernels/cpu/simd_math.h"
-#include "kernels/cpu/team.h"
 
 #include <algorithm>
 #include <cfloat>
@@ -115,7 +115,7 @@ public:
   void run(void *const *buffers, std::byte *memory) override {
     AttentionTensors tensors(call, false, buffers);
     int64_t blocks = divideUp(call.queries, kBlockQueries);
-    forEachTask(call.rows * call.heads * blocks, [&](int64_t task, int64_t thread) {
+    tasks.run(call.rows * call.heads * blocks, [&](int64_t task, int64_t thread) {
       int64_t head = task / blocks, first = fromBothEnds(task % blocks, blocks) * kBlockQueries;
       Scratch scratch(memory + thread * threadBytes);
       Worker(call, scratch)
@@ -125,6 +125,7 @@ public:
 
 private:
   abi::Attention call;
+  BalancedTasks tasks;
   int64_t threads, threadBytes;
 };
 

@@ -4,8 +4,8 @@
 #include "kernels/cpu/attention/blocks.h"
 #include "kernels/cpu/attention/multiplier.h"
 #include "kernels/cpu/attention/plans.h"
+#include "kernels/cpu/balanced_tasks.h"
 #include "kernels/cpu/simd_math.h"
-#include "kernels/cpu/team.h"
 
 #include <algorithm>
 
@@ -170,7 +170,7 @@ public:
   void run(void *const *buffers, std::byte *memory) override {
     AttentionTensors tensors(call, true, buffers);
     auto runTasks = [&](int64_t blocks, auto narrow) {
-      forEachTask(keyHeads * blocks, [&](int64_t index, int64_t thread) {
+      tasks.run(keyHeads * blocks, [&](int64_t index, int64_t thread) {
         int64_t head = index / blocks;
         Task task{head / call.keyHeads, head % call.keyHeads, 0, call.queries, 0, call.keys};
         narrow(task, fromBothEnds(index % blocks, blocks));
@@ -201,6 +201,7 @@ private:
   }
 
   abi::Attention call;
+  BalancedTasks tasks;
   int64_t threads, queryBlocks, keyBlocks, keyHeads, threadBytes;
 };
 
