@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 namespace mlc::cpu {
 namespace {
@@ -192,6 +193,12 @@ private:
 
 class OneDnnLibrary : public abi::Library {
 public:
+  /// Unasked, oneDNN would print its errors, which also come back as exceptions.
+  OneDnnLibrary() {
+    if (!std::getenv("ONEDNN_VERBOSE"))
+      dnnl::set_verbose(0);
+  }
+
   std::unique_ptr<Plan> plan(const LibraryCall &call) override {
     if (!abi::needsOneDnn(call))
       return own->plan(call);
