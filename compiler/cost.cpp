@@ -3,13 +3,14 @@
 #include "compiler/codegen/schedule.h"
 #include "compiler/lowering/windows.h"
 #include "compiler/memory/limit.h"
+#include "compiler/origins.h"
 #include "runtime/abi/model.h"
 
 using namespace mlir;
 
 namespace mlc {
 
-static int64_t timesRun(Operation *op) {
+int64_t timesRun(Operation *op) {
   auto loop = op->getParentOfType<exec::LoopOp>();
   return loop ? static_cast<int64_t>(loop.getCount()) * timesRun(loop) : 1;
 }
@@ -41,14 +42,13 @@ static int64_t productsOf(exec::LibraryOp op) {
   return abi::elementCount(call.shapes[2]) * terms;
 }
 
-/// Of a function, or of a kernel.
-static int64_t productsIn(StringRef name, const SymbolTable &symbols) {
+static int64_t productsIn(Operation *root, const SymbolTable &symbols) {
   int64_t products = 0;
-  symbols.lookup(name)->walk([&](Operation *op) {
+  root->walk([&](Operation *op) {
     if (auto library = dyn_cast<exec::LibraryOp>(op))
       products += timesRun(op) * productsOf(library);
     else if (auto launch = dyn_cast<exec::LaunchOp>(op))
-      products += timesRun(op) * productsIn(launch.getKernel(), symbols);
+      products += timesRun(op) * productsIn(symbols.lookup(launch.getKernel()), symbols);
     else if (auto einsum = dyn_cast<nn::EinsumOp>(op))
       products += productsOf(einsum);
     else if (std::optional<nn::Convolution> conv = asDepthwise(op))
@@ -60,12 +60,13 @@ static int64_t productsIn(StringRef name, const SymbolTable &symbols) {
   return products;
 }
 
+int64_t flopsOf(Operation *op, const SymbolTable &symbols) { return 2 * productsIn(op, symbols); }
+
 static Cost::Exchange describe(exec::StartOp start) {
   Cost::Exchange exchange{.collective = stringifyCollective(start.getCollective()).str(),
+                          .layer = layerAt(start.getLoc()).str(),
                           .isBucket = start.getBucket(),
                           .times = timesRun(start)};
-  if (auto name = start.getLoc()->findInstanceOf<NameLoc>())
-    exchange.layer = name.getName().str();
   for (Value source : start.getSources())
     exchange.bytes += nn::byteSize(source.getType());
   return exchange;
@@ -73,11 +74,11 @@ static Cost::Exchange describe(exec::StartOp start) {
 
 Cost measureCost(ModuleOp planned) {
   SymbolTable symbols(planned);
-  Cost cost{.trainStepFlops = 2 * productsIn(abi::entry::kTrainStep, symbols),
-            .predictFlops = 2 * productsIn(abi::entry::kPredict, symbols),
+  Operation *step = symbols.lookup(abi::entry::kTrainStep);
+  Cost cost{.trainStepFlops = flopsOf(step, symbols),
+            .predictFlops = flopsOf(symbols.lookup(abi::entry::kPredict), symbols),
             .arenaBytes = planned->getAttrOfType<IntegerAttr>(exec::kArenaBytes).getInt(),
             .stateBytes = planned->getAttrOfType<IntegerAttr>(exec::kStateBytes).getInt()};
-  Operation *step = symbols.lookup(abi::entry::kTrainStep);
   step->walk([&](exec::LaunchOp op) { cost.trainStepKernels += timesRun(op); });
   step->walk([&](exec::LibraryOp op) { cost.trainStepLibraryCalls += timesRun(op); });
   step->walk([&](exec::CopyOp op) { cost.trainStepCopies += timesRun(op); });

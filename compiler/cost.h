@@ -28,4 +28,9 @@ struct Cost {
 
 Cost measureCost(mlir::ModuleOp planned);
 
+/// How often a call of its function runs `op`.
+int64_t timesRun(mlir::Operation *op);
+/// Of a planned function, or of an op in one with all the times that it runs.
+int64_t flopsOf(mlir::Operation *op, const mlir::SymbolTable &symbols);
+
 } // namespace mlc

@@ -5,7 +5,7 @@ target_link_libraries(mlc_command_line PRIVATE mlc_program_flags mlc_support CLI
 add_library(mlc_commands STATIC compile.cpp job.cpp machine.cpp run.cpp summary.cpp)
 mlc_use_mlir(mlc_commands)
 target_link_libraries(mlc_commands PUBLIC mlc_compiler mlc_frontend mlc_support
-                                   PRIVATE mlc_cluster mlc_weights)
+                                   PRIVATE mlc_cluster mlc_page mlc_weights)
 if(MLC_HAS_CUDA)
   set_source_files_properties(machine.cpp PROPERTIES COMPILE_DEFINITIONS MLC_HAS_CUDA)
   target_link_libraries(mlc_commands PRIVATE mlc_cuda_device)
@@ -15,6 +15,7 @@ add_library(mlc_inspect STATIC inspect.cpp)
 target_link_libraries(mlc_inspect PRIVATE mlc_weights)
 
 add_subdirectory(doctor)
+add_subdirectory(page)
 
 add_executable(mlc main.cpp)
 target_link_libraries(mlc PRIVATE mlc_command_line mlc_commands mlc_doctor mlc_inspect)

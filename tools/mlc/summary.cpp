@@ -1,4 +1,8 @@
+#include "runtime/support/error.h"
+#include "runtime/support/output_file.h"
 #include "tools/mlc/commands.h"
+#include "tools/mlc/page/extract.h"
+#include "tools/mlc/page/render.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -8,6 +12,8 @@
 
 namespace mlc::cli {
 namespace {
+
+namespace fs = std::filesystem;
 
 using Row = std::vector<std::string>;
 
@@ -94,12 +100,32 @@ void printExchanges(const Cost &cost) {
   printTable(rows);
 }
 
+void checkPage(const fs::path &page, const fs::path &model) {
+  if (page == "-")
+    throw InputError("--html needs the name of a file, since the summary itself is printed");
+  checkWritable(page);
+  std::error_code missing;
+  bool overwrites = fs::equivalent(page, model, missing);
+  // A model may be a folder, in which all but an earlier page is a part of it.
+  fs::path path = fs::canonical(page, missing);
+  if (path.extension() != ".html")
+    for (; path.has_relative_path(); path = path.parent_path())
+      overwrites |= fs::equivalent(path, model, missing);
+  if (overwrites)
+    throw InputError("writing '" + page.string() +
+                     "' would overwrite the model; give --html another name");
+}
+
 } // namespace
 
 void summarize(Request request) {
   Job job(request);
+  if (request.page)
+    checkPage(*request.page, request.model);
   job.printNotes();
   Cost cost = job.plan(request.target).cost();
+  if (request.page)
+    writeFile(*request.page, page::render(page::extractPlan(job.imported, request.target, cost)));
 
   std::vector<Row> rows{{"Layer", "Class", "Output shape", "Parameters"}};
   int64_t trainable = 0, fixed = 0;

@@ -1,0 +1,223 @@
+// Paints the step on a canvas: a column for each command, with strips for its phases, loops and
+// collectives above the arena.
+import { bytes, grouped } from "./format.js";
+import { belongsTo, isHeldAt, plan } from "./plan.js";
+import { neighbours, selection } from "./selection.js";
+
+const AXIS_WIDTH = 64;
+const STRIP_HEIGHT = 16;
+const GAP = 3;
+const LABEL_HEIGHT = 18;
+const ARENA_HEIGHT = 230;
+const BUCKET_LANES = 3;
+const FAINT = 0.18;
+
+/** Where things lie on a canvas of `width`, which shows a chart `zoom` times as wide. */
+export class Layout {
+  constructor(width, zoom, scroll) {
+    this.width = width;
+    this.column = (width * zoom - AXIS_WIDTH) / plan.commands.length;
+    this.left = AXIS_WIDTH - scroll;
+    const hasLoops = plan.commands.some(({ kind }) => kind === "loop");
+    this.strips = ["phase", hasLoops && "loops", plan.replicas > 1 && "replicas"].filter(Boolean);
+    this.top = this.strips.length * (STRIP_HEIGHT + GAP) + LABEL_HEIGHT;
+    this.bottom = this.top + ARENA_HEIGHT;
+    this.height = this.bottom + LABEL_HEIGHT;
+  }
+
+  x(time) {
+    return this.left + time * this.column;
+  }
+
+  /** Offset 0 is at the bottom. */
+  y(offset) {
+    return this.bottom - (offset / Math.max(plan.arenaBytes, 1)) * ARENA_HEIGHT;
+  }
+
+  /** The rectangle of the commands from `first` to `last` in a strip. */
+  span(strip, first, last) {
+    const width = Math.max(1, (last + 1 - first) * this.column);
+    return [this.x(first), this.strips.indexOf(strip) * (STRIP_HEIGHT + GAP), width, STRIP_HEIGHT];
+  }
+
+  box({ first, until, tensor }) {
+    const top = this.y(tensor.offset + tensor.bytes);
+    const width = Math.max(1, (until + 1 - first) * this.column);
+    return [this.x(first), top, width, Math.max(0.5, this.y(tensor.offset) - top)];
+  }
+
+  shows(x) {
+    return AXIS_WIDTH <= x && x < this.width;
+  }
+
+  /** The buffer at a point, or else the command whose column it is in. */
+  itemAt(x, y) {
+    if (!this.shows(x)) return undefined;
+    const time = Math.floor((x - this.left) / this.column);
+    const covers = ({ tensor }) =>
+      this.y(tensor.offset + tensor.bytes) <= y && y < this.y(tensor.offset);
+    return plan.buffers.find((each) => isHeldAt(each, time) && covers(each)) ?? plan.commands[time];
+  }
+}
+
+/** The least of 1, 2, 5, 10, 20 and so on that is `least` or more. */
+function roundStep(least) {
+  const power = 10 ** Math.floor(Math.log10(Math.max(least, 1)));
+  return power * [1, 2, 5, 10].find((factor) => factor * power >= least);
+}
+
+/** The stretches of commands that agree on their phase, and on whether they are faint. */
+function phaseRuns(isFaint) {
+  const runs = [];
+  for (const command of plan.commands) {
+    const [run, faint] = [runs.at(-1), isFaint(command)];
+    if (run?.phase === command.phase && run.faint === faint) run.last = command.index;
+    else runs.push({ phase: command.phase, faint, first: command.index, last: command.index });
+  }
+  return runs;
+}
+
+export class Painter {
+  #pen;
+  #layout;
+  #style = getComputedStyle(document.documentElement);
+  #colors = {};
+  #isFaint = (item) => Boolean(selection.layer) && !belongsTo(item, selection.layer);
+
+  constructor(canvas, layout) {
+    const { width, height } = layout;
+    canvas.width = Math.round(width * devicePixelRatio);
+    canvas.height = Math.round(height * devicePixelRatio);
+    Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
+    this.#layout = layout;
+    this.#pen = canvas.getContext("2d");
+    this.#pen.scale(devicePixelRatio, devicePixelRatio);
+    this.#pen.font = "11px system-ui, sans-serif";
+    this.#pen.textBaseline = "middle";
+  }
+
+  paint() {
+    const { width, top, bottom } = this.#layout;
+    this.#fill("inset", [AXIS_WIDTH, top, width, bottom - top]);
+    this.#paintStrips();
+    this.#paintCollectives();
+    this.#paintBuffers();
+    this.#paintUse();
+    this.#paintSelection();
+    this.#paintAxes();
+  }
+
+  #color(tone) {
+    this.#colors[tone] ??= this.#style.getPropertyValue(`--${tone}`);
+    return this.#colors[tone];
+  }
+
+  #fill(tone, rectangle, isFaint = false) {
+    this.#pen.fillStyle = this.#color(tone);
+    this.#pen.globalAlpha = isFaint ? FAINT : 1;
+    this.#pen.fillRect(...rectangle);
+    this.#pen.globalAlpha = 1;
+  }
+
+  #outline(tone, rectangle, lineWidth) {
+    Object.assign(this.#pen, { strokeStyle: this.#color(tone), lineWidth });
+    this.#pen.strokeRect(...rectangle);
+  }
+
+  #write(text, x, y, textAlign, tone = "quiet") {
+    Object.assign(this.#pen, { fillStyle: this.#color(tone), textAlign });
+    this.#pen.fillText(text, x, y);
+  }
+
+  /** With its name in the part that is in view, if there is room. */
+  #bar(tone, rectangle, name, isFaint) {
+    const [x, y, width, height] = rectangle;
+    this.#fill(tone, rectangle, isFaint);
+    const [left, right] = [Math.max(x, AXIS_WIDTH), Math.min(x + width, this.#layout.width)];
+    if (right - left > 16 && right - left > this.#pen.measureText(name).width + 6)
+      this.#write(name, (left + right) / 2, y + height / 2, "center", isFaint ? "quiet" : "panel");
+  }
+
+  #paintStrips() {
+    const layout = this.#layout;
+    for (const { phase, first, last, faint } of phaseRuns(this.#isFaint))
+      this.#bar(phase, layout.span("phase", first, last), phase, faint);
+    for (const loop of plan.commands.filter(({ kind }) => kind === "loop")) {
+      const span = layout.span("loops", loop.index, loop.partner.index);
+      this.#bar("quiet", span, `× ${grouped(loop.count)}`, this.#isFaint(loop));
+      this.#outline("panel", span, 1);
+    }
+  }
+
+  #paintCollectives() {
+    const spanOf = (start) => this.#layout.span("replicas", start.index, start.partner.index);
+    for (const start of plan.midStep) this.#fill("blocking", spanOf(start), this.#isFaint(start));
+    const lanes = Math.min(plan.buckets.length, BUCKET_LANES);
+    for (const start of plan.buckets) {
+      const [x, y, width, height] = spanOf(start);
+      const middle = y + ((((start.bucket - 1) % lanes) + 0.5) * height) / lanes;
+      const isFaint = this.#isFaint(start);
+      this.#fill("bucket", [x, middle - 1.5, width, 3], isFaint);
+      for (const end of [x, x + width - 2]) this.#fill("bucket", [end, y, 2, height], isFaint);
+    }
+  }
+
+  #paintBuffers() {
+    for (const buffer of plan.buffers) {
+      const box = this.#layout.box(buffer);
+      const [x, , width, height] = box;
+      if (x + width < AXIS_WIDTH || x > this.#layout.width) continue;
+      this.#fill(buffer.kind, box, this.#isFaint(buffer));
+      if (width > 3 && height > 3) this.#outline("inset", box, 0.75);
+    }
+  }
+
+  #paintUse() {
+    const [pen, layout, { peak }] = [this.#pen, this.#layout, plan];
+    pen.beginPath();
+    for (const { index, bytesInUse } of plan.commands)
+      for (const time of [index, index + 1]) pen.lineTo(layout.x(time), layout.y(bytesInUse));
+    Object.assign(pen, { strokeStyle: this.#color("text"), lineWidth: 1, lineJoin: "round" });
+    pen.stroke();
+
+    const x = layout.x(peak.index + 0.5);
+    if (!layout.shows(x)) return;
+    const label = `peak ${bytes(peak.bytesInUse)}`;
+    const half = pen.measureText(label).width / 2 + 2;
+    const middle = Math.max(AXIS_WIDTH + half, Math.min(x, layout.width - half));
+    this.#write(label, middle, layout.top - LABEL_HEIGHT / 2 - 1, "center", "text");
+    for (let y = layout.top - 3; y < layout.bottom; y += 6) this.#fill("text", [x - 0.5, y, 1, 3]);
+  }
+
+  #paintSelection() {
+    const layout = this.#layout;
+    const { item } = selection;
+    for (const each of item ? [...neighbours(), item] : []) {
+      if (each.work) {
+        const column = [layout.x(each.index), 0, Math.max(layout.column, 1), layout.bottom];
+        this.#fill("accent", column, true);
+        if (each === item) this.#outline("accent", column, 1.5);
+      } else if (each.phase) {
+        this.#outline("text", layout.box(each), each === item ? 2.5 : 1.5);
+      }
+    }
+  }
+
+  #paintAxes() {
+    const layout = this.#layout;
+    this.#fill("panel", [0, 0, AXIS_WIDTH, layout.height]);
+    const label = (text, y) => this.#write(text, AXIS_WIDTH - 6, y, "right");
+    for (const strip of layout.strips) label(strip, layout.span(strip, 0, 0)[1] + STRIP_HEIGHT / 2);
+    const bytesApart = 2 ** Math.ceil(Math.log2(Math.max(plan.arenaBytes / 6, 1)));
+    for (let offset = 0; offset <= plan.arenaBytes; offset += bytesApart) {
+      label(bytes(offset).replace(".0 ", " "), layout.y(offset));
+      this.#fill("quiet", [AXIS_WIDTH - 3, layout.y(offset) - 0.5, 3, 1]);
+    }
+    const apart = roundStep(70 / layout.column);
+    for (let number = apart; number <= plan.commands.length; number += apart) {
+      const x = layout.x(number - 0.5);
+      if (layout.shows(x - 12) && layout.shows(x + 20))
+        this.#write(`#${number}`, x, layout.bottom + LABEL_HEIGHT / 2 + 2, "center");
+    }
+  }
+}
