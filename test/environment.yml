@@ -13,8 +13,11 @@ dependencies:
   - scikit-learn
   - pytest
   - pytest-xdist
+  - selenium
+  - markdown-it-py
   - ruff
   - mypy
   - shellcheck
+  - biome=2.4
   - matplotlib-base
   - openmpi
