@@ -21,3 +21,5 @@ dependencies:
   - biome=2.4
   - matplotlib-base
   - openmpi
+  - make
+  - pkg-config

@@ -101,7 +101,8 @@ class Page:
             const probe = new OffscreenCanvas(1, 1).getContext("2d");
             probe.fillStyle = color;
             probe.fillRect(0, 0, 1, 1);
-            const read = (pen, ...size) => new Uint32Array(pen.getImageData(0, 0, ...size).data.buffer);
+            const read = (pen, w, h) => new Uint32Array(pen.getImageData(0, 0, w, h).data.buffer);
             const [wanted] = read(probe, 1, 1);
-            return read(canvas.getContext("2d"), width, height).filter((p) => p === wanted).length"""
+            const pixels = read(canvas.getContext("2d"), width, height);
+            return pixels.filter((pixel) => pixel === wanted).length"""
         return self.run(script, tone)
