@@ -61,8 +61,8 @@ def towers():
     )
 
 
-def chain(length):
-    layers = (layer("Dense", f"d{n}", units=8, activation="tanh") for n in range(length))
+def chain(length, units=8):
+    layers = (layer("Dense", f"d{n}", units=units, activation="tanh") for n in range(length))
     return sequential(input_layer(8), *layers, optimizer="sgd")
 
 

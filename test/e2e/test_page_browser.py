@@ -43,7 +43,7 @@ def to_bytes(text):
         (MLP, ["--freeze", "first"]),
         (RECURRENT, ["--replicas", 4, "--target", "cuda"]),
         (RESIDUAL, ["--replicas", 4, "--bucket-size", 0]),
-        (chain(24), ["--batch-size", 2048, "--memory-limit", "1MiB"]),
+        (chain(24, units=64), ["--batch-size", 512, "--memory-limit", "3MiB"]),
     ],
     ids=["frozen", "loops", "buckets", "limit"],
 )
@@ -78,6 +78,7 @@ def test_a_layer_leads_to_its_launches_and_tensors(show):
     everything, painted = page.text("#schedule-scope"), page.pixels("activation")
     page.click("#layers .row", "norm2")
     assert page.text("#details").startswith("norm2 · BatchNormalization · (batch, 16, 16, 8) · 32")
+    assert re.search(r"forward #\d+ .* backward #\d+ .* update #\d+ ", page.text("#details"))
     assert "Takes conv2 Feeds skip" in page.text("#details")
     assert all(row.startswith("norm2 ") for row in page.texts("#tensors .row"))
     assert any("norm2 gamma weight" in row for row in page.texts("#tensors .row"))
@@ -97,7 +98,7 @@ def test_a_layer_leads_to_its_launches_and_tensors(show):
 def test_a_nested_model_stands_for_its_layers(show):
     page = show(towers())
     rows = page.texts("#layers .row")
-    assert sum("of 2 Dense (batch, 5)" in row for row in rows) == 2
+    assert sum("of 2 (batch, 5) Dense" in row for row in rows) == 2
     assert [row.split()[0] for row in rows if " output " in row] == ["kind", "loss"]
     assert page.run("return document.querySelectorAll('.edges circle').length") == 8
     assert page.find(".edges path").get_attribute("d").count("M") == 8

@@ -1,8 +1,10 @@
 """`mlc summary --html`: the file, and the plan in it. test_page_browser.py opens it."""
 
 import itertools
+import json
 import re
 
+import h5py
 import pytest
 from page_models import MLP, RECURRENT, RESIDUAL, chain, read_plan, towers
 
@@ -78,10 +80,12 @@ def test_a_launch_names_every_layer_in_it_though_kernels_are_shared(plan_of, fla
     plan = plan_of(RESIDUAL, *flags)
     launches = [work_of(plan, command) for command in plan["commands"]]
     fused = {("norm2", "forward"), ("skip", "forward"), ("relu2", "forward")}
-    assert any(fused <= work.keys() and work["relu2", "forward"] == ["relu"] for work in launches)
+    assert any(fused <= work.keys() and "relu" in work["relu2", "forward"] for work in launches)
     for name in ["conv1", "norm1", "conv2", "norm2", "head"]:
         for phase in ["forward", "backward", "update"]:
             assert any((name, phase) in work for work in launches), (name, phase)
+    assert {("conv1", "forward"): ["conv", "bias"]} in launches or flags == CUDA
+    assert any(("input", "forward") in work for work in launches)
     assert not any(layer == "flat" for work in launches for layer, _ in work)
 
 
@@ -93,7 +97,7 @@ def test_a_library_call_names_its_epilogue(plan_of):
 
 @pytest.mark.parametrize("flags", [[], CUDA], ids=str)
 def test_recomputed_work_keeps_its_layer(plan_of, flags):
-    model, flags = chain(24), [*flags, "--batch-size", 2048]
+    model, flags = chain(24, units=64), [*flags, "--batch-size", 512]
     free = plan_of(model, *flags)
     plan = plan_of(
         model, *flags, "--memory-limit", free["stateBytes"] + free["arenaBytes"] * 2 // 3
@@ -180,9 +184,10 @@ def test_the_page_never_replaces_the_model(mlc, write_model, tmp_path):
 
 
 def test_the_page_never_replaces_a_part_of_a_folder(mlc, tmp_path):
-    import keras
-
-    keras.Sequential([keras.Input((2,)), keras.layers.Dense(1)]).save(tmp_path / "m", zipped=False)
+    (tmp_path / "m").mkdir()
+    (tmp_path / "m/config.json").write_text(json.dumps(MLP))
+    (tmp_path / "m/metadata.json").write_text('{"keras_version": "3.15.1"}')
+    h5py.File(tmp_path / "m/model.weights.h5", "w").close()
     for part in ["m/config.json", "m/model.weights.h5"]:
         assert "would overwrite the model" in mlc("summary", "m", "--html", part, status=2).stderr
     for _ in range(2):

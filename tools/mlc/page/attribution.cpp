@@ -18,10 +18,12 @@ size_t countResults(Attribute routine) {
 /// Constants, row masks and scalars are shared among layers, and keep the location of the first.
 /// So an op tells of its layer only if it works on a tensor that the kernel reads or draws.
 bool worksOnData(Operation *op, const DenseSet<Value> &data) {
-  return isa<nn::RandomOp>(op) || llvm::any_of(op->getOperands(), [&](Value operand) {
-           return isa<BlockArgument>(operand) ? cast<ShapedType>(operand.getType()).getRank() > 0
-                                              : data.contains(operand);
-         });
+  auto hasAxes = [](Value value) { return cast<ShapedType>(value.getType()).getRank() > 0; };
+  if (isa<nn::RandomOp>(op) && hasAxes(op->getResult(0)))
+    return true;
+  return llvm::any_of(op->getOperands(), [&](Value operand) {
+    return isa<BlockArgument>(operand) ? hasAxes(operand) : data.contains(operand);
+  });
 }
 
 } // namespace

@@ -104,6 +104,7 @@ private:
     command.work = start.work;
     for (Value buffer : wait.getToken().getDefiningOp()->getOperands())
       read(buffer);
+    removeRepeats(command.reads.buffers);
   }
 
   /// The last of the op's buffers are its results.

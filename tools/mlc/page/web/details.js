@@ -1,8 +1,8 @@
 // Says all about what is chosen, with links to what it touches.
 import { byId, fill, html, isolated, joined, quiet, swatch, tag } from "./dom.js";
-import { describeLaunches } from "./figures.js";
+import { explainWaiting } from "./exchanges.js";
 import { bytes, counted, flops, grouped, tensorType } from "./format.js";
-import { isLaunch, isWithin, layersOf, plan } from "./plan.js";
+import { isLaunch, isWithin, layersOf, PHASES, plan } from "./plan.js";
 import { chooseItem, chooseLayer, follow, inScope, selection } from "./selection.js";
 import { commandName, KINDS, numberOf, tensorName } from "./wording.js";
 
@@ -31,7 +31,7 @@ function headline(title, ...facts) {
 /** Nothing without items. */
 function listing(title, items, describe, separator = ", ") {
   const described = joined([...new Set(items)].map(describe), separator);
-  return items.length > 0 && html("p", {}, quiet(`${title} `), described);
+  return items.length > 0 && html("p", {}, quiet(title, " "), described);
 }
 
 function explainPage() {
@@ -45,14 +45,15 @@ function explainPage() {
       commandLink(peak),
       ".",
     ),
+    plan.replicas > 1 && html("p", {}, explainWaiting()),
     html(
       "p",
       { class: "quiet" },
       "Each box is a tensor: its place in the arena, from the command that writes it to the last " +
         "that reads it. The line is their sum. Commands stand in order, and not by their time. " +
-        "Activations are what the backward pass needs from the forward pass.",
+        "Activations are what the backward pass needs from the forward pass. " +
+        "Choose a layer, a box or a row to see what belongs to it.",
     ),
-    html("p", { class: "quiet" }, "Choose a layer, a box or a row to see what belongs to it."),
   ];
 }
 
@@ -62,7 +63,8 @@ function explainLayer(layer) {
   const calls = plan.calls.filter((call) => isOwn(call.layer));
   const users = plan.calls.filter((call) => call.inputs.some((input) => isOwn(input.layer)));
   const others = (layers) => layers.filter((other) => !isOwn(other));
-  const [count, kinds] = describeLaunches(launches);
+  const inPhase = (phase) =>
+    launches.filter(({ work }) => work.some((each) => each.phase === phase && isOwn(each.layer)));
   return [
     headline(
       isolated(layer.label),
@@ -71,13 +73,9 @@ function explainLayer(layer) {
       layer.className && counted(layer.allParameters, "parameter"),
       `${bytes(layer.heldBytes)} at the peak`,
     ),
-    html(
-      "p",
-      {},
-      launches.length > 0
-        ? [quiet("Has a part in "), `${count}: ${kinds}`]
-        : "Has no launch of its own: what it gives, if anything needs that, is read where it lies.",
-    ),
+    launches.length === 0 &&
+      html("p", {}, "It needs no launch: whatever uses its output reads that where it lies."),
+    PHASES.map((phase) => listing(tag(phase, phase), inPhase(phase), commandLink)),
     listing("Takes", others(calls.flatMap((c) => c.inputs.map((i) => i.layer))), layerLink),
     listing("Feeds", others(users.map((call) => call.layer)), layerLink),
     listing("Shares launches with", others(launches.flatMap(layersOf)), layerLink),

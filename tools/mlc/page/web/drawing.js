@@ -1,8 +1,8 @@
 // Paints the step on a canvas: a column for each command, with strips for its phases, loops and
 // collectives above the arena.
 import { bytes, grouped } from "./format.js";
-import { belongsTo, isHeldAt, plan } from "./plan.js";
-import { neighbours, selection } from "./selection.js";
+import { belongsTo, isHeldAt, isLaunch, plan } from "./plan.js";
+import { inScope, neighbours, selection } from "./selection.js";
 
 const AXIS_WIDTH = 64;
 const STRIP_HEIGHT = 16;
@@ -66,15 +66,17 @@ function roundStep(least) {
   return power * [1, 2, 5, 10].find((factor) => factor * power >= least);
 }
 
-/** The stretches of commands that agree on their phase, and on whether they are faint. */
-function phaseRuns(isFaint) {
-  const runs = [];
-  for (const command of plan.commands) {
-    const [run, faint] = [runs.at(-1), isFaint(command)];
-    if (run?.phase === command.phase && run.faint === faint) run.last = command.index;
-    else runs.push({ phase: command.phase, faint, first: command.index, last: command.index });
-  }
-  return runs;
+/** The step in three stretches. Some work of a phase, such as an early update, lies in another's. */
+function phaseStretches() {
+  const { commands } = plan;
+  const isBackward = (command) => isLaunch(command) && command.phase === "backward";
+  const [first, last] = [commands.findIndex(isBackward), commands.findLastIndex(isBackward)];
+  if (first < 0) return [["forward", 0, commands.length - 1]];
+  return [
+    ["forward", 0, first - 1],
+    ["backward", first, last],
+    ["update", last + 1, commands.length - 1],
+  ].filter(([, from, to]) => from <= to);
 }
 
 export class Painter {
@@ -140,8 +142,10 @@ export class Painter {
 
   #paintStrips() {
     const layout = this.#layout;
-    for (const { phase, first, last, faint } of phaseRuns(this.#isFaint))
-      this.#bar(phase, layout.span("phase", first, last), phase, faint);
+    for (const [phase, first, last] of phaseStretches())
+      this.#bar(phase, layout.span("phase", first, last), phase, Boolean(selection.layer));
+    for (const { index, phase } of selection.layer ? inScope(plan.commands) : [])
+      this.#fill(phase, layout.span("phase", index, index));
     for (const loop of plan.commands.filter(({ kind }) => kind === "loop")) {
       const span = layout.span("loops", loop.index, loop.partner.index);
       this.#bar("quiet", span, `× ${grouped(loop.count)}`, this.#isFaint(loop));

@@ -8,6 +8,11 @@ import { isLaunch, layersOf, plan } from "./plan.js";
 import { inScope } from "./selection.js";
 import { collectiveName, layerNames, numberOf } from "./wording.js";
 
+const OVERLAP = {
+  cpu: "Within a process, the cores make a bucket's sums at its wait.",
+  cuda: "A bucket travels from its start on, while the GPU goes on with the step.",
+};
+
 /** For each command, how many launches the step has made before it. */
 function countLaunchesBefore() {
   const counts = [0];
@@ -38,19 +43,17 @@ function describeExchangeRow(start, launchesBefore) {
   });
 }
 
-function explainWaiting() {
-  const { midStep, buckets, target } = plan;
+export function explainWaiting() {
+  const { midStep, buckets } = plan;
   const [midStepBytes, midStepCount] = describeTraffic(midStep);
+  const [bucketBytes] = describeTraffic(buckets);
   return [
     midStep.length > 0
-      ? [swatch("blocking"), `In mid-step they wait for ${midStepCount}, of ${midStepBytes}. `]
+      ? [swatch("blocking"), `In mid-step replicas wait for ${midStepCount}, of ${midStepBytes}. `]
       : "No replica waits for another in mid-step. ",
     buckets.length > 0 && [
       swatch("bucket"),
-      `At the end they wait for ${counted(buckets.length, "bucket")}, of ${describeTraffic(buckets)[0]}. `,
-      target === "cuda"
-        ? "A bucket travels from its start on, while the GPU goes on with the step."
-        : "Within a process, the cores make a bucket's sums at its wait.",
+      `At the end they wait for ${counted(buckets.length, "bucket")}, of ${bucketBytes}. `,
     ],
   ];
 }
@@ -58,7 +61,7 @@ function explainWaiting() {
 export function showExchanges() {
   if (plan.replicas === 1) return;
   byId("exchanges-panel").hidden = false;
-  fill(byId("waiting"), explainWaiting());
+  fill(byId("waiting"), explainWaiting(), quiet(OVERLAP[plan.target]));
   const launchesBefore = countLaunchesBefore();
   showItems("exchanges", {
     listItems: () => inScope([...plan.buckets, ...plan.midStep]),

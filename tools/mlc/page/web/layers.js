@@ -7,6 +7,12 @@ import { layersOf, plan } from "./plan.js";
 import { chooseLayer, follow, selection } from "./selection.js";
 
 const MAX_INDENTS = 5;
+const PARTS = {
+  loss: "the loss, and its gradient",
+  metrics: "the counts behind the logs",
+  optimizer: "what all updates share",
+  other: "constants that layers share",
+};
 
 function modelsAround({ parent }) {
   return parent ? [...modelsAround(parent), parent] : [];
@@ -33,17 +39,17 @@ function describeLayerRow({ layer, depth, call }, mostBytes) {
     call?.isOutput && tag("output", "accent"),
     calls.length > 1 && tag(`call ${call.ordinal} of ${calls.length}`, "accent"),
   ];
-  const withoutShape = className ? counted(layer.lastInner - layer.index, "layer") : "";
+  const size = call?.shapes.join(", ") ?? counted(layer.lastInner - layer.index, "layer");
   const share = `--share: ${Math.min(100, (100 * heldBytes) / mostBytes)}%`;
   const [, middle, end] = twoLines({
     first: joined([html("b", {}, isolated(name)), ...notes], " "),
-    second: quiet(className || "a part of the step", " ", call?.shapes.join(", ") ?? withoutShape),
+    second: className ? [size, " ", quiet(className)] : quiet(PARTS[name]),
     after: heldBytes > 0 && [
       quiet(bytes(heldBytes)),
       html("div", { class: "meter", style: share }),
     ],
   });
-  middle.title = middle.firstChild.textContent;
+  middle.title = [...middle.children].map((line) => line.textContent).join("\n");
   if (depth > 0) {
     middle.classList.add("nested");
     middle.style.marginLeft = `${10 * (Math.min(depth, MAX_INDENTS) - 1)}px`;

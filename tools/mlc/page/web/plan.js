@@ -1,7 +1,7 @@
 // The plan of plan.h, with objects in place of its indices, and with what follows from it.
 import { byId } from "./dom.js";
 
-const PHASES = ["forward", "backward", "update"];
+export const PHASES = ["forward", "backward", "update"];
 
 export function isLaunch(command) {
   return ["kernel", "library", "copy"].includes(command.kind);
