@@ -16,10 +16,12 @@ struct PlacePass : impl::PlaceBase<PlacePass> {
     func::FuncOp function = getOperation();
     auto builder = nn::Builder::atBlockBegin(function.getLoc(), &function.front());
     for (Value host : function.getArguments()) {
+      builder.setLoc(host.getLoc());
       auto device =
           builder.create<dist::UploadOp>(host.getType(), host, nn::hasBatch(host.getType()));
       host.replaceAllUsesExcept(device, device);
     }
+    builder.setLoc(function.getLoc());
     builder.setInsertionPoint(function.front().getTerminator());
     for (OpOperand &result : function.front().getTerminator()->getOpOperands()) {
       Type type = result.get().getType();

@@ -28,7 +28,9 @@ Tensor ignoreBias(Tensor x, int64_t axis) {
   if (!bias || bias.getAxes() != llvm::ArrayRef(axis))
     return x;
   Tensor fixed = nn::stopGradient({x.builder(), bias.getInput()});
-  return Tensor(x.builder(), sum.getLhs()) + nn::broadcast(fixed, x.shape(), {axis});
+  Tensor biased = Tensor(x.builder(), sum.getLhs()) + nn::broadcast(fixed, x.shape(), {axis});
+  biased.value().setLoc(sum.getLoc()); // It is still the work of the layer before.
+  return biased;
 }
 
 /// A weight that is not trained, but follows the batches.
