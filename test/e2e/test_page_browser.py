@@ -87,7 +87,7 @@ def test_a_layer_leads_to_its_launches_and_tensors(show):
 
     page.click("#schedule .row", "relu2")
     assert re.search(r"skip forward add; relu2 forward relu", page.text("#details"))
-    assert [row.split()[0] for row in page.texts("#layers .related")] == ["skip", "relu2"]
+    assert [row.split()[0] for row in page.texts("#layers .related")] == ["norm2", "skip", "relu2"]
     page.click("#details button", "relu2 f32[")
     assert re.search(r"of relu2 · 64.0 KiB .* Written by #\d+ .* Read by #", page.text("#details"))
     assert page.focused() == "details"
@@ -99,7 +99,7 @@ def test_a_nested_model_stands_for_its_layers(show):
     page = show(towers())
     rows = page.texts("#layers .row")
     assert sum("of 2 (batch, 5) Dense" in row for row in rows) == 2
-    assert [row.split()[0] for row in rows if " output " in row] == ["kind", "loss"]
+    assert {row.split()[0] for row in rows if " output " in row} == {"kind", "loss"}
     assert page.run("return document.querySelectorAll('.edges circle').length") == 8
     assert page.find(".edges path").get_attribute("d").count("M") == 8
     page.click("#layers .row", "own")

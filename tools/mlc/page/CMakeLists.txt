@@ -1,7 +1,7 @@
 # Each module follows those that it imports.
 set(modules format.js dom.js plan.js selection.js wording.js list.js item_list.js figures.js
-            graph.js layers.js drawing.js chart.js exchanges.js details.js schedule.js memory.js
-            main.js)
+            graph.js layers.js layout.js drawing.js chart.js exchanges.js details.js schedule.js
+            memory.js main.js)
 set(web ${CMAKE_CURRENT_SOURCE_DIR}/web)
 list(TRANSFORM modules PREPEND web/ OUTPUT_VARIABLE module_files)
 add_custom_command(OUTPUT page.inc

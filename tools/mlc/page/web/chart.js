@@ -1,7 +1,8 @@
 // Lets the user point at the chart, walk through it, and zoom it.
 import { byId, html } from "./dom.js";
-import { Layout, Painter } from "./drawing.js";
+import { Painter } from "./drawing.js";
 import { bytes } from "./format.js";
+import { Layout } from "./layout.js";
 import { indexAfterKey } from "./list.js";
 import { plan } from "./plan.js";
 import { chooseItem, follow, selection } from "./selection.js";

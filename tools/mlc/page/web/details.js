@@ -74,7 +74,11 @@ function explainLayer(layer) {
       `${bytes(layer.heldBytes)} at the peak`,
     ),
     launches.length === 0 &&
-      html("p", {}, "It needs no launch: whatever uses its output reads that where it lies."),
+      html(
+        "p",
+        {},
+        "No launch names it: it only passes values on, or was folded into a neighbour.",
+      ),
     PHASES.map((phase) => listing(tag(phase, phase), inPhase(phase), commandLink)),
     listing("Takes", others(calls.flatMap((c) => c.inputs.map((i) => i.layer))), layerLink),
     listing("Feeds", others(users.map((call) => call.layer)), layerLink),

@@ -1,64 +1,11 @@
-// Paints the step on a canvas: a column for each command, with strips for its phases, loops and
-// collectives above the arena.
+// Paints the chart of the step on a canvas.
 import { bytes, grouped } from "./format.js";
-import { belongsTo, isHeldAt, isLaunch, plan } from "./plan.js";
+import { AXIS_WIDTH, LABEL_HEIGHT, STRIP_HEIGHT } from "./layout.js";
+import { belongsTo, isLaunch, plan } from "./plan.js";
 import { inScope, neighbours, selection } from "./selection.js";
 
-const AXIS_WIDTH = 64;
-const STRIP_HEIGHT = 16;
-const GAP = 3;
-const LABEL_HEIGHT = 18;
-const ARENA_HEIGHT = 230;
 const BUCKET_LANES = 3;
 const FAINT = 0.18;
-
-/** Where things lie on a canvas of `width`, which shows a chart `zoom` times as wide. */
-export class Layout {
-  constructor(width, zoom, scroll) {
-    this.width = width;
-    this.column = (width * zoom - AXIS_WIDTH) / plan.commands.length;
-    this.left = AXIS_WIDTH - scroll;
-    const hasLoops = plan.commands.some(({ kind }) => kind === "loop");
-    this.strips = ["phase", hasLoops && "loops", plan.replicas > 1 && "replicas"].filter(Boolean);
-    this.top = this.strips.length * (STRIP_HEIGHT + GAP) + LABEL_HEIGHT;
-    this.bottom = this.top + ARENA_HEIGHT;
-    this.height = this.bottom + LABEL_HEIGHT;
-  }
-
-  x(time) {
-    return this.left + time * this.column;
-  }
-
-  /** Offset 0 is at the bottom. */
-  y(offset) {
-    return this.bottom - (offset / Math.max(plan.arenaBytes, 1)) * ARENA_HEIGHT;
-  }
-
-  /** The rectangle of the commands from `first` to `last` in a strip. */
-  span(strip, first, last) {
-    const width = Math.max(1, (last + 1 - first) * this.column);
-    return [this.x(first), this.strips.indexOf(strip) * (STRIP_HEIGHT + GAP), width, STRIP_HEIGHT];
-  }
-
-  box({ first, until, tensor }) {
-    const top = this.y(tensor.offset + tensor.bytes);
-    const width = Math.max(1, (until + 1 - first) * this.column);
-    return [this.x(first), top, width, Math.max(0.5, this.y(tensor.offset) - top)];
-  }
-
-  shows(x) {
-    return AXIS_WIDTH <= x && x < this.width;
-  }
-
-  /** The buffer at a point, or else the command whose column it is in. */
-  itemAt(x, y) {
-    if (!this.shows(x)) return undefined;
-    const time = Math.floor((x - this.left) / this.column);
-    const covers = ({ tensor }) =>
-      this.y(tensor.offset + tensor.bytes) <= y && y < this.y(tensor.offset);
-    return plan.buffers.find((each) => isHeldAt(each, time) && covers(each)) ?? plan.commands[time];
-  }
-}
 
 /** The least of 1, 2, 5, 10, 20 and so on that is `least` or more. */
 function roundStep(least) {
@@ -79,12 +26,15 @@ function phaseStretches() {
   ].filter(([, from, to]) => from <= to);
 }
 
+function opacityOf(item) {
+  return selection.layer && !belongsTo(item, selection.layer) ? FAINT : 1;
+}
+
 export class Painter {
   #pen;
   #layout;
   #style = getComputedStyle(document.documentElement);
   #colors = {};
-  #isFaint = (item) => Boolean(selection.layer) && !belongsTo(item, selection.layer);
 
   constructor(canvas, layout) {
     const { width, height } = layout;
@@ -99,8 +49,7 @@ export class Painter {
   }
 
   paint() {
-    const { width, top, bottom } = this.#layout;
-    this.#fill("inset", [AXIS_WIDTH, top, width, bottom - top]);
+    this.#fill("inset", this.#layout.arena);
     this.#paintStrips();
     this.#paintCollectives();
     this.#paintBuffers();
@@ -114,9 +63,9 @@ export class Painter {
     return this.#colors[tone];
   }
 
-  #fill(tone, rectangle, isFaint = false) {
+  #fill(tone, rectangle, opacity = 1) {
     this.#pen.fillStyle = this.#color(tone);
-    this.#pen.globalAlpha = isFaint ? FAINT : 1;
+    this.#pen.globalAlpha = opacity;
     this.#pen.fillRect(...rectangle);
     this.#pen.globalAlpha = 1;
   }
@@ -132,48 +81,59 @@ export class Painter {
   }
 
   /** With its name in the part that is in view, if there is room. */
-  #bar(tone, rectangle, name, isFaint) {
+  #bar(tone, rectangle, name, opacity) {
     const [x, y, width, height] = rectangle;
-    this.#fill(tone, rectangle, isFaint);
+    this.#fill(tone, rectangle, opacity);
     const [left, right] = [Math.max(x, AXIS_WIDTH), Math.min(x + width, this.#layout.width)];
     if (right - left > 16 && right - left > this.#pen.measureText(name).width + 6)
-      this.#write(name, (left + right) / 2, y + height / 2, "center", isFaint ? "quiet" : "panel");
+      this.#write(
+        name,
+        (left + right) / 2,
+        y + height / 2,
+        "center",
+        opacity < 1 ? "quiet" : "panel",
+      );
   }
 
   #paintStrips() {
     const layout = this.#layout;
     for (const [phase, first, last] of phaseStretches())
-      this.#bar(phase, layout.span("phase", first, last), phase, Boolean(selection.layer));
+      this.#bar(phase, layout.span("phase", first, last), phase, selection.layer ? FAINT : 1);
     for (const { index, phase } of selection.layer ? inScope(plan.commands) : [])
       this.#fill(phase, layout.span("phase", index, index));
     for (const loop of plan.commands.filter(({ kind }) => kind === "loop")) {
       const span = layout.span("loops", loop.index, loop.partner.index);
-      this.#bar("quiet", span, `× ${grouped(loop.count)}`, this.#isFaint(loop));
+      this.#bar("quiet", span, `× ${grouped(loop.count)}`, opacityOf(loop));
       this.#outline("panel", span, 1);
     }
   }
 
   #paintCollectives() {
     const spanOf = (start) => this.#layout.span("replicas", start.index, start.partner.index);
-    for (const start of plan.midStep) this.#fill("blocking", spanOf(start), this.#isFaint(start));
+    for (const start of plan.midStep) this.#fill("blocking", spanOf(start), opacityOf(start));
     const lanes = Math.min(plan.buckets.length, BUCKET_LANES);
     for (const start of plan.buckets) {
       const [x, y, width, height] = spanOf(start);
       const middle = y + ((((start.bucket - 1) % lanes) + 0.5) * height) / lanes;
-      const isFaint = this.#isFaint(start);
-      this.#fill("bucket", [x, middle - 1.5, width, 3], isFaint);
-      for (const end of [x, x + width - 2]) this.#fill("bucket", [end, y, 2, height], isFaint);
+      const opacity = opacityOf(start);
+      this.#fill("bucket", [x, middle - 1.5, width, 3], opacity);
+      for (const end of [x, x + width - 2]) this.#fill("bucket", [end, y, 2, height], opacity);
     }
   }
 
   #paintBuffers() {
-    for (const buffer of plan.buffers) {
-      const box = this.#layout.box(buffer);
-      const [x, , width, height] = box;
-      if (x + width < AXIS_WIDTH || x > this.#layout.width) continue;
-      this.#fill(buffer.kind, box, this.#isFaint(buffer));
-      if (width > 3 && height > 3) this.#outline("inset", box, 0.75);
-    }
+    const layout = this.#layout;
+    const paint = (buffer, leastSize) => {
+      const [x, y, width, height] = layout.box(buffer);
+      if (x + width < AXIS_WIDTH || x > layout.width) return;
+      this.#fill(buffer.kind, [x, y, Math.max(width, leastSize), Math.max(height, leastSize)]);
+      if (width > 3 && height > 3) this.#outline("inset", [x, y, width, height], 0.75);
+    };
+    for (const buffer of plan.buffers) paint(buffer, 0.5);
+    if (!selection.layer) return;
+    // One veil over all: faint boxes would add up where many share a pixel.
+    this.#fill("inset", layout.arena, 1 - FAINT);
+    for (const buffer of inScope(plan.buffers)) paint(buffer, 2);
   }
 
   #paintUse() {
@@ -199,7 +159,7 @@ export class Painter {
     for (const each of item ? [...neighbours(), item] : []) {
       if (each.work) {
         const column = [layout.x(each.index), 0, Math.max(layout.column, 1), layout.bottom];
-        this.#fill("accent", column, true);
+        this.#fill("accent", column, FAINT);
         if (each === item) this.#outline("accent", column, 1.5);
       } else if (each.phase) {
         this.#outline("text", layout.box(each), each === item ? 2.5 : 1.5);
