@@ -24,6 +24,7 @@ struct Driver {
   MLC_CUDA_FUNCTION(cuDevicePrimaryCtxRetain)
   MLC_CUDA_FUNCTION(cuCtxPushCurrent)
   MLC_CUDA_FUNCTION(cuCtxPopCurrent)
+  MLC_CUDA_FUNCTION(cuCtxGetDevice)
   MLC_CUDA_FUNCTION(cuMemGetInfo)
   MLC_CUDA_FUNCTION(cuMemAlloc)
   MLC_CUDA_FUNCTION(cuMemFree)
