@@ -232,12 +232,8 @@ TEST_F(Cublas, OffersNoEpilogueWhenToldSo) {
 
 TEST_F(Cublas, ChecksTheSizesOfAttributes) {
   int64_t wide = CUBLAS_OP_T;
-  size_t bytes = 0;
   EXPECT_EQ(cublasLtMatmulDescSetAttribute(matmul, CUBLASLT_MATMUL_DESC_TRANSA, &wide, sizeof wide),
             CUBLAS_STATUS_INVALID_VALUE);
-  EXPECT_EQ(cublasLtMatmulDescGetAttribute(matmul, CUBLASLT_MATMUL_DESC_TRANSA, nullptr, 0, &bytes),
-            kOk);
-  EXPECT_EQ(bytes, sizeof(int32_t));
   EXPECT_FAULT(set(CUBLASLT_MATMUL_DESC_FAST_ACCUM, int8_t{1}), "not simulated");
 }
 

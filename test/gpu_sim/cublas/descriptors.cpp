@@ -65,41 +65,15 @@ Field fieldOf(cublasLtMatmulPreference_t opaque, cublasLtMatmulPreferenceAttribu
   }
 }
 
-Field fieldOf(cublasLtMatmulAlgo_t *opaque, cublasLtMatmulAlgoConfigAttributes_t attribute) {
-  auto &algorithm = contentsOf<Algorithm>(opaque);
-  switch (attribute) {
-  case CUBLASLT_ALGO_CONFIG_SPLITK_NUM: return field(algorithm.splits);
-  case CUBLASLT_ALGO_CONFIG_REDUCTION_SCHEME: return field(algorithm.reductionScheme);
-  default: notSimulated("an algorithm", attribute);
-  }
-}
-
 cublasStatus_t refuseNull() { return refuse(CUBLAS_STATUS_INVALID_VALUE, "a pointer is null"); }
-
-cublasStatus_t refuseSize() {
-  return refuse(CUBLAS_STATUS_INVALID_VALUE, "the buffer's size is not the attribute's");
-}
 
 cublasStatus_t set(auto *opaque, auto attribute, const void *buffer, size_t bytes) {
   if (!opaque || !buffer)
     return refuseNull();
   const Field to = fieldOf(opaque, attribute);
   if (bytes != to.size())
-    return refuseSize();
+    return refuse(CUBLAS_STATUS_INVALID_VALUE, "the buffer's size is not the attribute's");
   std::memcpy(to.data(), buffer, bytes);
-  return CUBLAS_STATUS_SUCCESS;
-}
-
-cublasStatus_t get(auto *opaque, auto attribute, void *buffer, size_t bytes, size_t *written) {
-  if (!opaque || (bytes ? !buffer : !written))
-    return refuseNull();
-  const Field from = fieldOf(opaque, attribute);
-  if (bytes && bytes != from.size())
-    return refuseSize();
-  if (bytes)
-    std::memcpy(buffer, from.data(), bytes);
-  if (written)
-    *written = from.size();
   return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -134,12 +108,6 @@ cublasStatus_t cublasLtMatrixLayoutSetAttribute(cublasLtMatrixLayout_t layout,
   return set(layout, attribute, buffer, bytes);
 }
 
-cublasStatus_t cublasLtMatrixLayoutGetAttribute(cublasLtMatrixLayout_t layout,
-                                                cublasLtMatrixLayoutAttribute_t attribute,
-                                                void *buffer, size_t bytes, size_t *written) {
-  return get(layout, attribute, buffer, bytes, written);
-}
-
 cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t *operation,
                                         cublasComputeType_t computeType, cudaDataType_t scaleType) {
   return create(operation, Operation{computeType, scaleType});
@@ -155,12 +123,6 @@ cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t operation,
   return set(operation, attribute, buffer, bytes);
 }
 
-cublasStatus_t cublasLtMatmulDescGetAttribute(cublasLtMatmulDesc_t operation,
-                                              cublasLtMatmulDescAttributes_t attribute,
-                                              void *buffer, size_t bytes, size_t *written) {
-  return get(operation, attribute, buffer, bytes, written);
-}
-
 cublasStatus_t cublasLtMatmulPreferenceCreate(cublasLtMatmulPreference_t *preference) {
   return create(preference, Preference{});
 }
@@ -173,16 +135,4 @@ cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t p
                                                     cublasLtMatmulPreferenceAttributes_t attribute,
                                                     const void *buffer, size_t bytes) {
   return set(preference, attribute, buffer, bytes);
-}
-
-cublasStatus_t cublasLtMatmulPreferenceGetAttribute(cublasLtMatmulPreference_t preference,
-                                                    cublasLtMatmulPreferenceAttributes_t attribute,
-                                                    void *buffer, size_t bytes, size_t *written) {
-  return get(preference, attribute, buffer, bytes, written);
-}
-
-cublasStatus_t cublasLtMatmulAlgoConfigGetAttribute(const cublasLtMatmulAlgo_t *algorithm,
-                                                    cublasLtMatmulAlgoConfigAttributes_t attribute,
-                                                    void *buffer, size_t bytes, size_t *written) {
-  return get(const_cast<cublasLtMatmulAlgo_t *>(algorithm), attribute, buffer, bytes, written);
 }

@@ -40,16 +40,6 @@ const char *cublasLtGetStatusName(cublasStatus_t status) { return textOf(status)
 const char *cublasLtGetStatusString(cublasStatus_t status) { return textOf(status).description; }
 
 size_t cublasLtGetVersion() { return CUBLAS_VERSION; }
-size_t cublasLtGetCudartVersion() { return CUDA_VERSION; }
-
-cublasStatus_t cublasLtGetProperty(libraryPropertyType type, int *value) {
-  switch (type) {
-  case MAJOR_VERSION: *value = CUBLAS_VER_MAJOR; return CUBLAS_STATUS_SUCCESS;
-  case MINOR_VERSION: *value = CUBLAS_VER_MINOR; return CUBLAS_STATUS_SUCCESS;
-  case PATCH_LEVEL: *value = CUBLAS_VER_PATCH; return CUBLAS_STATUS_SUCCESS;
-  }
-  return CUBLAS_STATUS_INVALID_VALUE;
-}
 
 cublasStatus_t cublasLtCreate(cublasLtHandle_t *handle) {
   if (!handle)

@@ -40,7 +40,6 @@ struct Task {
   /// If set, it is polled once all earlier work is done, and `run` waits until it returns true.
   /// It may neither block nor call the driver.
   std::function<bool()> ready;
-  uint32_t peerDevices = 0; ///< A bit for each other device whose memory it may use.
 };
 
 /// Like `enqueue`, for a stream of `device` whatever the current context. `issue` is called now, or

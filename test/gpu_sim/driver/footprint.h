@@ -26,7 +26,7 @@ std::optional<Range> findConflict(const Footprint &a, const Footprint &b);
 /// order, so those only mark the bytes' states, which become ranges at the end.
 class TrackedMemory final : public Memory {
 public:
-  /// `find` is `Heap::find` for the task's devices, which no other task may use meanwhile.
+  /// `find` is `Heap::find` for the task's device, which no other task may use meanwhile.
   explicit TrackedMemory(std::function<Allocation(uint64_t, size_t)> find)
       : find(std::move(find)) {}
 

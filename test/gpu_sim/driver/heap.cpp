@@ -40,15 +40,15 @@ size_t Heap::usedBytes(int device) const {
   return bytes;
 }
 
-const Allocation &Heap::find(uint64_t address, size_t bytes, uint32_t devices) const {
+const Allocation &Heap::find(uint64_t address, size_t bytes, int device) const {
   auto above = allocations.upper_bound(address + kGap);
   if (!isDeviceAddress(address) || above == allocations.begin())
     throw Fault(concat("out of bounds: ", hex(address), " is not device memory"));
   const Allocation &nearest = std::prev(above)->second;
-  const char *problem = !nearest.pages                     ? "use after free"
-                        : !nearest.holds(address, bytes)   ? "out of bounds"
-                        : !(devices >> nearest.device & 1) ? "wrong device"
-                                                           : nullptr;
+  const char *problem = !nearest.pages                   ? "use after free"
+                        : !nearest.holds(address, bytes) ? "out of bounds"
+                        : nearest.device != device       ? "wrong device"
+                                                         : nullptr;
   if (problem)
     throw Fault(concat(problem, ": ", bytes, " bytes at offset ",
                        int64_t(address - nearest.address), " of an allocation of ", nearest.bytes,

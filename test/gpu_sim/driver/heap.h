@@ -37,8 +37,8 @@ public:
   size_t usedBytes(int device) const;
 
   bool isDeviceAddress(uint64_t address) const { return address >= kFirst && address < next; }
-  /// Throws a `Fault` unless the range is inside a live allocation of one of `devices`, a bit set.
-  const Allocation &find(uint64_t address, size_t bytes, uint32_t devices) const;
+  /// Throws a `Fault` unless the range is inside a live allocation of `device`.
+  const Allocation &find(uint64_t address, size_t bytes, int device) const;
 
 private:
   static constexpr uint64_t kFirst = uint64_t(1) << 45, kGap = 64 << 20;

@@ -85,8 +85,6 @@ void Machine::stallOnAllDevices() {
 void Machine::unpin(const std::byte *address) {
   PinnedMemory memory = *pinned.extract(address).mapped();
   transfers.finish(memory.bytes);
-  if (!memory.pages)
-    return;
   madvise(memory.bytes.data(), memory.bytes.size(), MADV_DONTNEED);
   mprotect(memory.bytes.data(), memory.bytes.size(), PROT_NONE);
   freedPinned.push_back(std::move(memory));
@@ -106,8 +104,6 @@ CUresult guarded(const char *name, const std::function<CUresult(Machine &)> &bod
   thisThread().function = name;
   Misuse found;
   try {
-    if (thisThread().runsHostFunction)
-      misuse(CUDA_ERROR_NOT_PERMITTED, "a host function may not call CUDA");
     return body(m);
   } catch (const std::bad_alloc &) {
     return CUDA_ERROR_OUT_OF_MEMORY;

@@ -75,7 +75,6 @@ struct Device {
   int slot; ///< Its number among all GPUs, hidden ones included.
   CUcontext context = reinterpret_cast<CUcontext>(newHandle());
   int retains = 0;
-  unsigned contextFlags = 0;
   int streams = 0;
   CUstream legacyStream = nullptr;
   std::map<std::thread::id, CUstream> threadStreams;
@@ -94,7 +93,6 @@ struct Module {
 
 struct Function {
   int device;
-  CUmodule module;
   std::string name;
   std::shared_ptr<const ptx::Kernel> kernel;
   int maxDynamicSharedBytes;
@@ -111,7 +109,7 @@ struct GraphExec {
 struct PinnedMemory {
   int device;
   std::span<std::byte> bytes;
-  std::shared_ptr<std::byte[]> pages; ///< Null if the program registered its own memory.
+  std::shared_ptr<std::byte[]> pages;
 };
 
 struct Machine {
@@ -152,9 +150,7 @@ Machine &machine();
 
 struct ThreadState {
   std::vector<CUcontext> contexts;
-  CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
   const char *function = nullptr; ///< The one that it is in.
-  bool runsHostFunction = false;
 };
 
 ThreadState &thisThread();

@@ -49,7 +49,7 @@ Clock Scheduler::issuedOn(int device) const {
 bool Scheduler::step(const Clock &among) {
   std::vector<Lane *> runnable;
   for (Lane &lane : lanes) {
-    if (lane.queue.empty() || (lane.nextDevices() & busyDevices))
+    if (lane.queue.empty() || (busyDevices >> lane.device & 1))
       continue;
     const auto &[position, task] = lane.queue.front();
     if (position.isIn(among) && doneWork.covers(position.after) && (!task.ready || task.ready()))
@@ -63,20 +63,20 @@ bool Scheduler::step(const Clock &among) {
 
 void Scheduler::run(Lane &lane) {
   const auto &[position, task] = lane.queue.front();
-  Finished finished{position.tick, task.name, lane.nextDevices()};
-  busyDevices |= finished.devices;
+  Finished finished{position.tick, task.name};
+  busyDevices |= 1u << lane.device;
   try {
     Unlocked unlocked(mutex);
     TrackedMemory memory([&](uint64_t address, size_t bytes) {
       std::lock_guard lock(mutex);
-      return heap.find(address, bytes, finished.devices);
+      return heap.find(address, bytes, lane.device);
     });
     task.run(memory);
     finished.footprint = memory.finish();
   } catch (const std::exception &fault) {
     fail(concat(lane.describe(task.name), ": ", fault.what(), describeUnorderedWork(lane)));
   }
-  busyDevices &= ~finished.devices;
+  busyDevices &= ~(1u << lane.device);
   checkRaces(lane, finished, position.after);
   doneWork.include(position.lane, position.tick);
   lane.history.push_back(std::move(finished));
@@ -88,10 +88,10 @@ void Scheduler::run(Lane &lane) {
 void Scheduler::checkRaces(const Lane &lane, const Finished &task, const Clock &after) const {
   for (size_t index = 0; index < lanes.size(); ++index) {
     const Lane &other = lanes[index];
+    if (other.device != lane.device)
+      continue;
     for (auto it = other.history.rbegin(); it != other.history.rend() && it->tick > after[index];
          ++it) {
-      if (!(it->devices & task.devices))
-        continue;
       if (auto range = findConflict(it->footprint, task.footprint))
         fail(concat("race: ", other.describe(it->name), " and ", lane.describe(task.name),
                     " both use ", range->end - range->begin, " bytes at ", hex(range->begin),

@@ -49,7 +49,6 @@ public:
   /// Whether the program has been told that `work` is done. All host threads count as one, because
   /// what orders them cannot be seen.
   bool hostKnows(const Clock &work) const { return knownWork.covers(work); }
-  void tellHost(const Clock &work);
 
   uint64_t random();
 
@@ -61,7 +60,6 @@ private:
   struct Finished {
     uint64_t tick;
     std::string name;
-    uint32_t devices;
     Footprint footprint;
   };
   struct Lane {
@@ -70,13 +68,13 @@ private:
     std::deque<Queued> queue;     ///< A task stays here while it runs.
     std::deque<Finished> history; ///< What later work may yet race with.
 
-    uint32_t nextDevices() const { return 1u << device | queue.front().task.peerDevices; }
     std::string describe(const std::string &task) const;
   };
 
   /// Runs one task of `among`, if any can run.
   bool step(const Clock &among);
   void run(Lane &lane);
+  void tellHost(const Clock &work);
   void checkRaces(const Lane &lane, const Finished &task, const Clock &after) const;
   std::string describeUnorderedWork(const Lane &lane) const;
   [[noreturn]] void reportDeadlock(const char *function) const;

@@ -10,8 +10,8 @@ void Capture::violate(CUresult code, const std::string &message) {
   misuse(code, message);
 }
 
-Stream::Stream(int device, Kind kind, int priority)
-    : device(device), kind(kind), priority(priority),
+Stream::Stream(int device, Kind kind)
+    : device(device), kind(kind),
       lane(machine().scheduler.addLane(
           device, kind == Kind::Legacy ? "the legacy stream"
                                        : concat("stream ", ++machine().devices[device].streams))) {}
@@ -103,8 +103,6 @@ CUresult query(const Clock &work, bool &wasPolled) {
 }
 
 void forbidInCapture(CUresult code, const char *what) {
-  if (thisThread().captureMode == CU_STREAM_CAPTURE_MODE_RELAXED)
-    return;
   for (const auto &[handle, stream] : machine().streams)
     if (stream->capture && stream->capture->thread == std::this_thread::get_id())
       stream->capture->violate(code, concat(what, " is forbidden while the thread is capturing"));

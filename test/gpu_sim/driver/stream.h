@@ -37,7 +37,7 @@ struct Capture {
 struct Stream {
   enum class Kind : uint8_t { NonBlocking, Blocking, Legacy };
 
-  Stream(int device, Kind kind, int priority = 0);
+  Stream(int device, Kind kind);
 
   /// Queues it, or captures it.
   void submit(Operation operation);
@@ -52,7 +52,6 @@ struct Stream {
 
   int device;
   Kind kind;
-  int priority;
   size_t lane;
   Clock clock;
   bool wasPolled = false;
@@ -77,7 +76,7 @@ struct Event {
 /// What cuStreamQuery and cuEventQuery answer. The first answer for new work is always "not ready".
 CUresult query(const Clock &work, bool &wasPolled);
 
-/// Reports the misuse if the calling thread is capturing, and has not relaxed its mode.
+/// Reports the misuse if the calling thread is capturing.
 void forbidInCapture(CUresult code = CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
                      const char *what = "this call");
 

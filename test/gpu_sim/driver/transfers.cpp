@@ -73,18 +73,9 @@ void Transfers::finish(std::span<std::byte> host) {
 }
 
 void Transfers::spoilTargets() {
-  if (hostFunctions > 0)
-    return;
   for (const auto &transfer : underWay)
     if (transfer->direction == Download && !overlapsAny(Upload, transfer->host))
       std::ranges::fill(transfer->host, std::byte{0xff});
-}
-
-void Transfers::endHostFunction(const Position &position) {
-  --hostFunctions;
-  for (const auto &later : underWay)
-    if (later->direction == Upload && position.isIn(later->position.after))
-      takeSnapshot(*later);
 }
 
 } // namespace mlc::sim

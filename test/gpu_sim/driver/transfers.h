@@ -33,17 +33,12 @@ public:
   /// Fills the targets of downloads with NaN, so that a host which reads early cannot be lucky.
   void spoilTargets();
 
-  /// A host function may read the targets of earlier copies, and write the sources of later ones.
-  void beginHostFunction() { ++hostFunctions; }
-  void endHostFunction(const Position &position);
-
 private:
   template <typename Predicate>
   void finishIf(Predicate isDone);
   bool overlapsAny(Transfer::Direction direction, std::span<std::byte> host) const;
 
   std::vector<std::shared_ptr<Transfer>> underWay; ///< In the order of their calls.
-  int hostFunctions = 0;
 };
 
 } // namespace mlc::sim

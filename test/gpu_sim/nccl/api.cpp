@@ -143,21 +143,6 @@ ncclResult_t ncclCommInitAll(ncclComm_t *handles, int ranks, const int *devices)
   return result == ncclSuccess ? ended : result;
 }
 
-ncclResult_t ncclCommCount(const ncclComm_t handle, int *ranks) {
-  deref(ranks) = Communicator::of(handle, __func__).ranks;
-  return ncclSuccess;
-}
-
-ncclResult_t ncclCommUserRank(const ncclComm_t handle, int *rank) {
-  deref(rank) = Communicator::of(handle, __func__).rank;
-  return ncclSuccess;
-}
-
-ncclResult_t ncclCommCuDevice(const ncclComm_t handle, int *device) {
-  deref(device) = Communicator::of(handle, __func__).device;
-  return ncclSuccess;
-}
-
 ncclResult_t ncclCommGetAsyncError(ncclComm_t handle, ncclResult_t *state) {
   Communicator &communicator = Communicator::of(handle, __func__);
   deref(state) = communicator.isBlocking ? communicator.asyncError() : communicator.advance();

@@ -59,20 +59,6 @@ TEST(SimulatedDevices, RefuseLaunchesOfImpossibleShapes) {
   expectCaught("block must be from 1 to 1024, not 0", [] { Gpu().increment(nullptr, 0, 0, 0); });
 }
 
-TEST(SimulatedDevices, GiveEachVersionItsOwnFunction) {
-  expectPasses([] {
-    auto find = [](const char *name, int version) {
-      void *address = nullptr;
-      ok(cuGetProcAddress(name, &address, version, 0, nullptr));
-      return address;
-    };
-    EXPECT_EQ(find("cuMemAlloc", 3020), reinterpret_cast<void *>(&cuMemAlloc));
-    EXPECT_EQ(find("cuMemAlloc", 2000), nullptr);
-    EXPECT_EQ(find("cuCtxSynchronize", 2000), reinterpret_cast<void *>(&cuCtxSynchronize));
-    EXPECT_EQ(find("cuCtxSynchronize", 13000), reinterpret_cast<void *>(&cuCtxSynchronize_v2));
-  });
-}
-
 TEST(SimulatedDevices, LogTheCalls) {
   std::string path = testing::TempDir() + "gpu_sim_calls_" + std::to_string(getpid());
   expectPasses(

@@ -22,16 +22,13 @@ TEST(SimulatedMemory, IsHugeButFinite) {
 
 TEST(SimulatedMemory, IsCopiedInEveryDirection) {
   expectPasses([] {
-    Gpu other(1);
-    CUdeviceptr far = other.allocate();
-    Gpu gpu(0);
+    Gpu gpu;
     CUdeviceptr x = gpu.allocate(), y = gpu.allocate();
     std::vector<int> values = all(5);
     ok(cuMemcpyHtoD(x, values.data(), kBytes));
     values = all(0);
     ok(cuMemcpyDtoD(y, x, kBytes));
-    ok(cuMemcpyPeer(far, other.context, y, gpu.context, kBytes));
-    ok(cuMemcpy(CUdeviceptr(values.data()), far, kBytes));
+    ok(cuMemcpyDtoH(values.data(), y, kBytes));
     EXPECT_EQ(values, all(5));
   });
 }

@@ -1,7 +1,5 @@
 #include "test/unit/sim_driver/program.h"
 
-#include <semaphore>
-
 namespace mlc::sim {
 namespace {
 
@@ -105,28 +103,6 @@ TEST(SimulatedStreams, LandDownloadsOnlyOnceAwaited) {
     ok(cuMemcpyHtoDAsync(copy, host, kBytes, gpu.a));
     EXPECT_EQ(gpu.read(copy, gpu.a), all(4));
     EXPECT_EQ(host[0], 4);
-  });
-}
-
-TEST(SimulatedStreams, RunHostFunctionsInOrderAndUnasked) {
-  expectPasses([] {
-    Gpu gpu;
-    static std::binary_semaphore hasRun(0);
-    int *host = gpu.allocatePinned();
-    CUdeviceptr data = gpu.filled(4);
-    ok(cuMemcpyDtoHAsync(host, data, kBytes, gpu.a));
-    auto triple = [](void *values) {
-      std::fill_n(static_cast<int *>(values), kCount, *static_cast<int *>(values) * 3);
-      hasRun.release();
-    };
-    ok(cuLaunchHostFunc(gpu.a, triple, host));
-    ok(cuMemcpyHtoDAsync(data, host, kBytes, gpu.a));
-    hasRun.acquire();
-    EXPECT_EQ(gpu.read(data, gpu.a), all(12));
-  });
-  expectCaught("a host function may not call CUDA", [] {
-    ok(cuLaunchHostFunc(Gpu().a, [](void *) { cuCtxSynchronize(); }, nullptr));
-    cuCtxSynchronize();
   });
 }
 

@@ -52,27 +52,6 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
   });
 }
 
-CUresult cuDevicePrimaryCtxReset(CUdevice device) {
-  return api([&](Machine &m) {
-    m.device(device).contextFlags = 0;
-    reset(m, device);
-  });
-}
-
-CUresult cuDevicePrimaryCtxSetFlags(CUdevice device, unsigned flags) {
-  return api([&](Machine &m) {
-    checkFlags(flags, CU_CTX_FLAGS_MASK);
-    m.device(device).contextFlags = flags;
-  });
-}
-
-CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *isActive) {
-  return api([&](Machine &m) {
-    deref(flags) = m.device(device).contextFlags;
-    deref(isActive) = m.device(device).retains > 0;
-  });
-}
-
 CUresult cuCtxSetCurrent(CUcontext context) {
   return api([&](Machine &m) {
     std::vector<CUcontext> &stack = thisThread().contexts;
@@ -110,23 +89,15 @@ CUresult cuCtxGetCurrent(CUcontext *context) {
   });
 }
 
-CUresult cuCtxGetDevice_v2(CUdevice *device, CUcontext context) {
+CUresult cuCtxGetDevice(CUdevice *device) {
   return api([&](Machine &m) {
-    if (!context && thisThread().contexts.empty())
+    if (thisThread().contexts.empty())
       return CUDA_ERROR_INVALID_CONTEXT; // A fair way to ask whether there is one.
-    deref(device) = context ? m.deviceOf(context) : m.current();
+    deref(device) = m.current();
     return CUDA_SUCCESS;
   });
 }
 
-CUresult cuCtxGetDevice(CUdevice *device) { return cuCtxGetDevice_v2(device, nullptr); }
-
-CUresult cuCtxGetFlags(unsigned *flags) {
-  return api([&](Machine &m) { deref(flags) = m.devices[m.current()].contextFlags; });
+CUresult cuCtxSynchronize() {
+  return api([&](Machine &m) { synchronize(m, m.current()); });
 }
-
-CUresult cuCtxSynchronize_v2(CUcontext context) {
-  return api([&](Machine &m) { synchronize(m, context ? m.deviceOf(context) : m.current()); });
-}
-
-CUresult cuCtxSynchronize() { return cuCtxSynchronize_v2(nullptr); }

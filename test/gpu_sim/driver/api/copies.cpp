@@ -10,8 +10,6 @@ namespace {
 
 using enum Transfer::Direction;
 
-constexpr uint32_t kAnyDevice = ~0u;
-
 /// One call, on the stream that it names if it is asynchronous.
 class Call {
 public:
@@ -22,22 +20,16 @@ public:
       forbidInCapture();
   }
 
-  /// Lets it use the memory of other devices.
-  Call &withPeers() {
-    reachable = kAnyDevice;
-    return *this;
-  }
-
   void upload(CUdeviceptr to, const void *from, size_t bytes) {
     if (bytes == 0)
       return;
-    uint32_t devices = deviceBit(to, bytes);
+    checkRange(to, bytes);
     std::span host = hostRange(from, bytes);
     std::weak_ptr pinned = findPinned(host);
     if (pinned.expired()) {
       if (!isAsync)
         wait();
-      return submit(devices, [to, data = std::vector(host.begin(), host.end())](Memory &memory) {
+      return submit([to, data = std::vector(host.begin(), host.end())](Memory &memory) {
         std::memcpy(memory.write(to, data.size()), data.data(), data.size());
       });
     }
@@ -49,7 +41,7 @@ public:
         m.transfers.prepareUpload(*transfer);
         std::memcpy(target, transfer->data.data(), bytes);
       };
-      return Task{.name = name, .run = run, .peerDevices = devices};
+      return Task{.name = name, .run = run};
     });
     if (!isAsync)
       wait();
@@ -58,7 +50,7 @@ public:
   void download(void *to, CUdeviceptr from, size_t bytes) {
     if (bytes == 0)
       return;
-    uint32_t devices = deviceBit(from, bytes);
+    checkRange(from, bytes);
     std::span host = hostRange(to, bytes);
     std::weak_ptr pinned = findPinned(host);
     bool isPageable = pinned.expired();
@@ -69,7 +61,7 @@ public:
         const std::byte *source = memory.read(from, bytes);
         transfer->data.assign(source, source + bytes);
       };
-      return Task{.name = name, .run = run, .peerDevices = devices};
+      return Task{.name = name, .run = run};
     });
     if (!isAsync || isPageable)
       wait();
@@ -78,30 +70,14 @@ public:
   void copyOnDevice(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
     if (bytes == 0)
       return;
-    uint32_t devices = deviceBit(to, bytes) | deviceBit(from, bytes);
+    checkRange(to, bytes);
+    checkRange(from, bytes);
     if (to < from + bytes && from < to + bytes)
       misuse(CUDA_ERROR_INVALID_VALUE, "the source and the target overlap");
-    submit(devices, [=](Memory &memory) {
+    submit([=](Memory &memory) {
       const std::byte *source = memory.read(from, bytes);
       std::memcpy(memory.write(to, bytes), source, bytes);
     });
-  }
-
-  /// The addresses tell the direction.
-  void copy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
-    if (!m.heap.isDeviceAddress(to))
-      download(reinterpret_cast<void *>(to), from, bytes);
-    else if (!m.heap.isDeviceAddress(from))
-      upload(to, reinterpret_cast<void *>(from), bytes);
-    else
-      copyOnDevice(to, from, bytes);
-  }
-
-  void copyBetween(CUdeviceptr to, CUcontext toContext, CUdeviceptr from, CUcontext fromContext,
-                   size_t bytes) {
-    m.heap.find(to, bytes, 1u << m.deviceOf(toContext));
-    m.heap.find(from, bytes, 1u << m.deviceOf(fromContext));
-    withPeers().copyOnDevice(to, from, bytes);
   }
 
   template <typename T>
@@ -111,14 +87,15 @@ public:
     if (to % sizeof(T) != 0)
       misuse(CUDA_ERROR_INVALID_VALUE, concat("the address is not a multiple of ", sizeof(T)));
     size_t bytes = std::min(count, SIZE_MAX / sizeof(T)) * sizeof(T);
-    submit(deviceBit(to, bytes), [=](Memory &memory) {
+    checkRange(to, bytes);
+    submit([=](Memory &memory) {
       std::fill_n(reinterpret_cast<T *>(memory.write(to, bytes)), count, value);
     });
   }
 
 private:
-  uint32_t deviceBit(CUdeviceptr address, size_t bytes) const {
-    return 1u << m.heap.find(address, bytes, reachable).device;
+  void checkRange(CUdeviceptr address, size_t bytes) const {
+    m.heap.find(address, bytes, stream->device);
   }
 
   std::span<std::byte> hostRange(const void *address, size_t bytes) const {
@@ -152,10 +129,9 @@ private:
       fail("use after free: a graph copies with a pinned buffer that has been freed");
   }
 
-  void submit(uint32_t devices, std::function<void(Memory &)> run) {
+  void submit(std::function<void(Memory &)> run) {
     Task task{.name = isAsync ? name : name + " (which returns before it is done)",
-              .run = std::move(run),
-              .peerDevices = devices};
+              .run = std::move(run)};
     stream->submit([task = std::move(task)](const Position &) { return task; });
   }
 
@@ -165,7 +141,6 @@ private:
   bool isAsync;
   std::shared_ptr<Stream> stream;
   std::string name;
-  uint32_t reachable = 1u << stream->device;
 };
 
 constexpr std::nullopt_t kSynchronous = std::nullopt;
@@ -196,32 +171,7 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstr
   return api([&](Machine &m) { Call(m, stream).copyOnDevice(to, from, bytes); });
 }
 
-CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
-  return api([&](Machine &m) { Call(m, kSynchronous).withPeers().copy(to, from, bytes); });
-}
-
-CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
-  return api([&](Machine &m) { Call(m, stream).withPeers().copy(to, from, bytes); });
-}
-
-CUresult cuMemcpyPeer(CUdeviceptr to, CUcontext toContext, CUdeviceptr from, CUcontext fromContext,
-                      size_t bytes) {
-  return api([&](Machine &m) {
-    Call(m, kSynchronous).copyBetween(to, toContext, from, fromContext, bytes);
-  });
-}
-
-CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext toContext, CUdeviceptr from,
-                           CUcontext fromContext, size_t bytes, CUstream stream) {
-  return api(
-      [&](Machine &m) { Call(m, stream).copyBetween(to, toContext, from, fromContext, bytes); });
-}
-
 CUresult cuMemsetD8(CUdeviceptr to, unsigned char value, size_t count) {
-  return api([&](Machine &m) { Call(m, kSynchronous).fill(to, value, count); });
-}
-
-CUresult cuMemsetD16(CUdeviceptr to, unsigned short value, size_t count) {
   return api([&](Machine &m) { Call(m, kSynchronous).fill(to, value, count); });
 }
 
@@ -230,10 +180,6 @@ CUresult cuMemsetD32(CUdeviceptr to, unsigned value, size_t count) {
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count, CUstream stream) {
-  return api([&](Machine &m) { Call(m, stream).fill(to, value, count); });
-}
-
-CUresult cuMemsetD16Async(CUdeviceptr to, unsigned short value, size_t count, CUstream stream) {
   return api([&](Machine &m) { Call(m, stream).fill(to, value, count); });
 }
 

@@ -50,8 +50,6 @@ std::vector<int> visibleSlots() {
   return slots;
 }
 
-int pciBus(const Device &device) { return 0x18 + 8 * device.slot; }
-
 void copyText(const std::string &text, char *buffer, int size) {
   if (size <= 0)
     misuse(CUDA_ERROR_INVALID_VALUE, "the buffer is empty");
@@ -62,7 +60,6 @@ void copyText(const std::string &text, char *buffer, int size) {
 
 int mlc::sim::deviceAttribute(CUdevice_attribute attribute) {
   int architecture = settings().architecture;
-  bool isTuring = architecture < 80; // Figures are the T4's or else the H100's.
   switch (attribute) {
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return architecture / 10;
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return architecture % 10;
@@ -70,33 +67,11 @@ int mlc::sim::deviceAttribute(CUdevice_attribute attribute) {
   case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X:
   case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y: return 1024;
   case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z: return 64;
-  case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X:
-  case CU_DEVICE_ATTRIBUTE_MAX_PITCH: return INT32_MAX;
+  case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X: return INT32_MAX;
   case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y:
   case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z: return 65535;
-  case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return 32;
   case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: return 48 << 10;
-  case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return (isTuring ? 64 : 227) << 10;
-  case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: return (isTuring ? 64 : 228) << 10;
-  case CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK: return isTuring ? 0 : 1024;
-  case CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY:
-  case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK:
-  case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR: return 64 << 10;
-  case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return isTuring ? 40 : 132;
-  case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return isTuring ? 1024 : 2048;
-  case CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR: return isTuring ? 16 : 32;
-  case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return (isTuring ? 4 : 50) << 20;
-  case CU_DEVICE_ATTRIBUTE_CLOCK_RATE: return isTuring ? 1'590'000 : 1'980'000;
-  case CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE: return isTuring ? 5'001'000 : 2'619'000;
-  case CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH: return isTuring ? 256 : 5120;
-  case CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT: return 3;
-  case CU_DEVICE_ATTRIBUTE_GPU_OVERLAP:
-  case CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS:
-  case CU_DEVICE_ATTRIBUTE_ECC_ENABLED:
-  case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
-  case CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED:
-  case CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED: return 1;
-  default: return 0; // The feature is absent, or the mode is the default.
+  default: misuse(CUDA_ERROR_NOT_SUPPORTED, concat("attribute ", attribute, " is not simulated"));
   }
 }
 
@@ -159,25 +134,6 @@ CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) {
   });
 }
 
-CUresult cuDeviceGetPCIBusId(char *id, int size, CUdevice device) {
-  return api([&](Machine &m) {
-    copyText(concat("0000:", hex(pciBus(m.device(device))).substr(2), ":00.0"), id, size);
-  });
-}
-
-CUresult cuDeviceGetByPCIBusId(CUdevice *device, const char *id) {
-  return api([&](Machine &m) {
-    unsigned bus = 0;
-    if (std::sscanf(&deref(id), "%*x:%x:%*x", &bus) != 1)
-      return CUDA_ERROR_INVALID_VALUE;
-    auto found = std::ranges::find(m.devices, int(bus), pciBus);
-    if (found == m.devices.end())
-      return CUDA_ERROR_INVALID_DEVICE;
-    deref(device) = found - m.devices.begin();
-    return CUDA_SUCCESS;
-  });
-}
-
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) {
   return api([&](Machine &m) {
     m.device(device);
@@ -187,18 +143,7 @@ CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) {
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
   return api([&](Machine &m) {
-    int bus = pciBus(m.device(device));
-    if (attribute < 1 || attribute >= CU_DEVICE_ATTRIBUTE_MAX)
-      return CUDA_ERROR_INVALID_VALUE;
+    int bus = 0x18 + 8 * m.device(device).slot;
     deref(value) = attribute == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID ? bus : deviceAttribute(attribute);
-    return CUDA_SUCCESS;
-  });
-}
-
-CUresult cuDeviceCanAccessPeer(int *canAccess, CUdevice device, CUdevice peer) {
-  return api([&](Machine &m) {
-    m.device(device);
-    m.device(peer);
-    deref(canAccess) = 0;
   });
 }

@@ -47,13 +47,6 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
   return api([&](Machine &m) { record(m, event, stream); });
 }
 
-CUresult cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned flags) {
-  return api([&](Machine &m) {
-    checkFlags(flags, CU_EVENT_RECORD_DEFAULT);
-    record(m, event, stream);
-  });
-}
-
 CUresult cuStreamWaitEvent(CUstream streamHandle, CUevent eventHandle, unsigned flags) {
   return api([&](Machine &m) {
     checkFlags(flags, CU_EVENT_WAIT_DEFAULT);

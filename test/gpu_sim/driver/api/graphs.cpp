@@ -27,10 +27,6 @@ void launch(Scheduler &scheduler, GraphExec &exec, Clock &stream) {
 
 } // namespace
 
-CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
-  return api([&](Machine &) { std::swap(deref(mode), thisThread().captureMode); });
-}
-
 CUresult cuStreamBeginCapture(CUstream handle, CUstreamCaptureMode mode) {
   return api([&](Machine &m) {
     auto stream = m.stream(handle);

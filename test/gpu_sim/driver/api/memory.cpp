@@ -25,16 +25,6 @@ void *allocatePinned(Machine &m, size_t bytes) {
   return span.data();
 }
 
-void unpin(Machine &m, void *address, bool wasAllocated) {
-  m.current();
-  m.stallOnAllDevices();
-  auto found = m.pinned.find(static_cast<std::byte *>(address));
-  if (found == m.pinned.end() || bool(found->second->pages) != wasAllocated)
-    misuse(wasAllocated ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED,
-           "the address is not one that the matching call has pinned");
-  m.unpin(found->first);
-}
-
 } // namespace
 
 CUresult cuMemGetInfo(size_t *free, size_t *total) {
@@ -59,19 +49,9 @@ CUresult cuMemFree(CUdeviceptr address) {
     if (!address)
       return;
     m.stallOnAllDevices();
-    if (m.heap.find(address, 1, 1u << m.current()).address != address)
+    if (m.heap.find(address, 1, m.current()).address != address)
       misuse(CUDA_ERROR_INVALID_VALUE, "the address is not the start of its allocation");
     m.heap.free(address);
-  });
-}
-
-CUresult cuMemGetAddressRange(CUdeviceptr *base, size_t *bytes, CUdeviceptr address) {
-  return api([&](Machine &m) {
-    const Allocation &allocation = m.heap.find(address, 1, 1u << m.current());
-    if (base)
-      *base = allocation.address;
-    if (bytes)
-      *bytes = allocation.bytes;
   });
 }
 
@@ -88,24 +68,12 @@ CUresult cuMemHostAlloc(void **address, size_t bytes, unsigned flags) {
 
 CUresult cuMemFreeHost(void *address) {
   return api([&](Machine &m) {
-    if (address)
-      unpin(m, address, /*wasAllocated=*/true);
+    if (!address)
+      return;
+    m.current();
+    m.stallOnAllDevices();
+    if (!m.pinned.contains(static_cast<std::byte *>(address)))
+      misuse(CUDA_ERROR_INVALID_VALUE, "the address is not the start of a pinned buffer");
+    m.unpin(static_cast<std::byte *>(address));
   });
-}
-
-CUresult cuMemHostRegister(void *address, size_t bytes, unsigned flags) {
-  return api([&](Machine &m) {
-    checkFlags(flags, CU_MEMHOSTREGISTER_PORTABLE);
-    prepareToAllocate(m, bytes);
-    std::span span(&deref(static_cast<std::byte *>(address)), bytes);
-    for (const auto &[first, other] : m.pinned)
-      if (first < span.data() + bytes && span.data() < first + other->bytes.size())
-        return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
-    m.pinned[span.data()] = std::make_shared<PinnedMemory>(m.current(), span);
-    return CUDA_SUCCESS;
-  });
-}
-
-CUresult cuMemHostUnregister(void *address) {
-  return api([&](Machine &m) { unpin(m, address, /*wasAllocated=*/false); });
 }

@@ -3,7 +3,6 @@
 #include "test/gpu_sim/driver/machine.h"
 #include "test/gpu_sim/ptx/ptx.h"
 
-#include <cstdio>
 #include <cstring>
 
 using namespace mlc::sim;
@@ -16,7 +15,7 @@ int newestIsa() {
   return (major - 4) * 10 + minor - (major == 12 && minor >= 6);
 }
 
-CUresult load(Machine &m, CUmodule *module, const void *image, std::string &errorLog) {
+CUresult load(Machine &m, CUmodule *module, const void *image) {
   int device = m.current();
   m.stallOnAllDevices();
   std::string_view text = &deref(static_cast<const char *>(image));
@@ -27,17 +26,12 @@ CUresult load(Machine &m, CUmodule *module, const void *image, std::string &erro
     Unlocked unlocked(m.mutex);
     code = ptx::Module::parse(text);
   } catch (const Fault &fault) {
-    errorLog = fault.what();
-    misuse(CUDA_ERROR_INVALID_PTX, errorLog);
+    misuse(CUDA_ERROR_INVALID_PTX, fault.what());
   }
-  if (code->isaVersion() > newestIsa()) {
-    errorLog = "the PTX's version is newer than the driver";
+  if (code->isaVersion() > newestIsa())
     return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
-  }
-  if (code->target() > settings().architecture) {
-    errorLog = concat("the PTX is for sm_", code->target(), ", which is newer than the GPU");
+  if (code->target() > settings().architecture)
     return CUDA_ERROR_INVALID_PTX;
-  }
   deref(module) = m.modules.add({device, code});
   return CUDA_SUCCESS;
 }
@@ -109,31 +103,7 @@ void launchKernel(Machine &m, const CUlaunchConfig &config, CUfunction handle, v
 } // namespace
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
-  return api([&](Machine &m) {
-    std::string errorLog;
-    return load(m, module, image, errorLog);
-  });
-}
-
-CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned optionCount,
-                            CUjit_option *options, void **values) {
-  std::string errorLog;
-  CUresult result = api([&](Machine &m) { return load(m, module, image, errorLog); });
-  auto find = [&](CUjit_option option) -> void ** {
-    size_t index = std::find(options, options + optionCount, option) - options;
-    return index < optionCount ? &values[index] : nullptr;
-  };
-  auto writeLog = [&](CUjit_option bufferOption, CUjit_option sizeOption, const std::string &log) {
-    void **buffer = find(bufferOption), **size = find(sizeOption);
-    size_t capacity = buffer && size ? unsigned(reinterpret_cast<uintptr_t>(*size)) : 0;
-    if (capacity == 0)
-      return;
-    std::snprintf(static_cast<char *>(*buffer), capacity, "%s", log.c_str());
-    *size = reinterpret_cast<void *>(std::min(log.size(), capacity - 1));
-  };
-  writeLog(CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, errorLog);
-  writeLog(CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, "");
-  return result;
+  return api([&](Machine &m) { return load(m, module, image); });
 }
 
 CUresult cuModuleUnload(CUmodule handle) {
@@ -146,10 +116,6 @@ CUresult cuModuleUnload(CUmodule handle) {
   });
 }
 
-CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode *mode) {
-  return api([&](Machine &) { deref(mode) = CU_MODULE_LAZY_LOADING; });
-}
-
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule handle, const char *name) {
   return api([&](Machine &m) {
     auto module = m.modules.at(handle, m.current());
@@ -160,7 +126,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule handle, const char *
                       int(kernel->staticSharedBytes());
     CUfunction &known = module->functions[name];
     if (!known)
-      known = m.functions.add({module->device, handle, name, {module->code, kernel}, sharedBytes});
+      known = m.functions.add({module->device, name, {module->code, kernel}, sharedBytes});
     deref(function) = known;
     return CUDA_SUCCESS;
   });
@@ -170,67 +136,11 @@ CUresult cuFuncLoad(CUfunction function) {
   return api([&](Machine &m) { finishLoading(m, *m.functions.at(function, m.current())); });
 }
 
-CUresult cuFuncIsLoaded(CUfunctionLoadingState *state, CUfunction function) {
-  return api([&](Machine &m) {
-    deref(state) = m.functions.at(function)->isLoaded ? CU_FUNCTION_LOADING_STATE_LOADED
-                                                      : CU_FUNCTION_LOADING_STATE_UNLOADED;
-  });
-}
-
-CUresult cuFuncGetName(const char **name, CUfunction function) {
-  return api([&](Machine &m) { deref(name) = m.functions.at(function)->name.c_str(); });
-}
-
-CUresult cuFuncGetModule(CUmodule *module, CUfunction function) {
-  return api([&](Machine &m) { deref(module) = m.functions.at(function)->module; });
-}
-
-CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction handle) {
-  return api([&](Machine &m) {
-    auto function = m.functions.at(handle, m.current());
-    deref(value) = [&]() -> int {
-      switch (attribute) {
-      case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return maxThreads(*function);
-      case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: return function->kernel->staticSharedBytes();
-      case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: return function->maxDynamicSharedBytes;
-      case CU_FUNC_ATTRIBUTE_PTX_VERSION: return m.modules.at(function->module)->code->target();
-      case CU_FUNC_ATTRIBUTE_BINARY_VERSION: return settings().architecture;
-      default:
-        misuse(CUDA_ERROR_NOT_SUPPORTED, concat("attribute ", attribute, " is not simulated"));
-      }
-    }();
-  });
-}
-
-CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute attribute, int value) {
-  return api([&](Machine &m) {
-    auto function = m.functions.at(handle, m.current());
-    if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
-      return CUDA_SUCCESS; // Only a hint.
-    if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
-      misuse(CUDA_ERROR_NOT_SUPPORTED, concat("attribute ", attribute, " is not simulated"));
-    int most = deviceAttribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
-    if (value < 0 || value > most - int(function->kernel->staticSharedBytes()))
-      return CUDA_ERROR_INVALID_VALUE;
-    function->maxDynamicSharedBytes = value;
-    return CUDA_SUCCESS;
-  });
-}
-
 CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ,
                         unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,
                         CUstream stream, void **arguments, void **extra) {
   return api([&](Machine &m) {
     launchKernel(m, {gridX, gridY, gridZ, blockX, blockY, blockZ, sharedBytes, stream}, function,
                  arguments, extra);
-  });
-}
-
-CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **arguments,
-                          void **extra) {
-  return api([&](Machine &m) {
-    if (deref(config).numAttrs != 0)
-      misuse(CUDA_ERROR_NOT_SUPPORTED, "launch attributes are not simulated");
-    launchKernel(m, *config, function, arguments, extra);
   });
 }
