@@ -1,6 +1,6 @@
 #pragma once
 
-#include "test/gpu_sim/library/array.h"
+#include "test/gpu_sim/cudnn/tensor.h"
 
 #include <array>
 
@@ -11,16 +11,11 @@ namespace mlc::sim::cudnn {
 struct Convolution {
   enum Role : uint8_t { X, W, Y };
 
-  struct Tensor {
-    int64_t uid = 0;
-    uint64_t alignment = 0;
-    Array array; ///< [N, C, spatial...], or for the filter [K, C / groups, spatial...].
-  };
-
   struct Spatial {
     int64_t stride, dilation, paddingBefore;
   };
 
+  /// [N, C, spatial...], or for the filter [K, C / groups, spatial...].
   std::array<Tensor, 3> tensors;
   Role output = Y;
   std::vector<Spatial> spatial;

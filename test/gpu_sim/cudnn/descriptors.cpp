@@ -28,22 +28,20 @@ Registry &registry() {
 }
 
 bool isSimulated(cudnnBackendDescriptorType_t type) {
-  // The first range holds convolutions and all that engines and plans are made of.
-  return (type >= CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR &&
-          type <= CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR) ||
-         type == CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR ||
-         type == CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR || type == CUDNN_BACKEND_TENSOR_DESCRIPTOR ||
+  // The range holds tensors, convolutions, matmuls, pointwise operations, and the parts of plans.
+  return (type <= CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR &&
+          type != CUDNN_BACKEND_OPERATION_GEN_STATS_DESCRIPTOR) ||
+         type == CUDNN_BACKEND_REDUCTION_DESCRIPTOR ||
+         type == CUDNN_BACKEND_OPERATION_REDUCTION_DESCRIPTOR ||
+         type == CUDNN_BACKEND_OPERATION_RESHAPE_DESCRIPTOR ||
          type == CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR;
 }
 
 bool isSimulated(Name name, std::span<const int64_t> values) {
   switch (name) {
-  case CUDNN_ATTR_TENSOR_IS_VIRTUAL:
-  case CUDNN_ATTR_TENSOR_IS_BY_VALUE:
   case CUDNN_ATTR_TENSOR_REORDERING_MODE:
   case CUDNN_ATTR_OPERATIONGRAPH_IS_DYNAMIC_SHAPE_ENABLED: return values[0] == 0;
   case CUDNN_ATTR_TENSOR_VECTOR_COUNT: return values[0] == 1;
-  case CUDNN_ATTR_OPERATIONGRAPH_OPS: return values.size() == 1;
   case CUDNN_ATTR_TENSOR_RAGGED_OFFSET_DESC:
   case CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION:
   case CUDNN_ATTR_VARIANT_PACK_INTERMEDIATES:
@@ -75,6 +73,8 @@ std::vector<std::shared_ptr<Descriptor>> findAll(const char *function,
 void inherit(Descriptor &heir, const Descriptor &from) {
   if (from.convolution)
     heir.convolution = from.convolution;
+  if (from.fusion)
+    heir.fusion = from.fusion;
   if (!heir.device)
     heir.device = from.device;
 }
@@ -198,7 +198,7 @@ cudnnStatus_t cudnnBackendSetAttribute(cudnnBackendDescriptor_t descriptor, Name
   } else if (type == CUDNN_TYPE_DOUBLE) {
     record->scalars[name] = *static_cast<const double *>(elements);
   } else if (type == CUDNN_TYPE_BACKEND_DESCRIPTOR) {
-    record->parts[name] = parts.front();
+    record->parts[name] = parts;
     inherit(*record, *parts.front());
   } else {
     record->integers[name] = std::move(values);
@@ -226,6 +226,9 @@ cudnnStatus_t cudnnBackendFinalize(cudnnBackendDescriptor_t descriptor) {
     noteUnsafeForCapture("cudnnBackendFinalize of an execution plan");
     if (record->device)
       record->device->requireCurrent(__func__);
+    if (record->fusion &&
+        record->fusion->steps.size() > numberSetting("GPU_SIM_FUSED_OPS", 999).value_or(999))
+      return CUDNN_STATUS_NOT_SUPPORTED;
   }
   supplyDevice(descriptor, *record);
   if (cudnnStatus_t status = real::finalize(descriptor))
@@ -235,5 +238,8 @@ cudnnStatus_t cudnnBackendFinalize(cudnnBackendDescriptor_t descriptor) {
     readPlan(descriptor, *record);
   else if (auto convolution = readConvolution(*record))
     record->convolution = std::move(convolution);
+  else if (record->type == CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR &&
+           (!record->convolution || record->parts.at(CUDNN_ATTR_OPERATIONGRAPH_OPS).size() > 1))
+    record->fusion = readFusion(*record);
   return CUDNN_STATUS_SUCCESS;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "test/gpu_sim/cudnn/convolution.h"
+#include "test/gpu_sim/cudnn/fusion.h"
 #include "test/gpu_sim/library/call.h"
 
 #include <cudnn_graph.h>
@@ -19,10 +20,11 @@ struct Descriptor {
   bool finalized = false;
   std::map<Name, std::vector<int64_t>> integers; ///< Also enumerations and addresses.
   std::map<Name, double> scalars;
-  std::map<Name, std::shared_ptr<const Descriptor>> parts;
+  std::map<Name, std::vector<std::shared_ptr<Descriptor>>> parts;
 
-  /// These two pass from an operation and its graph to all that is made from them.
+  /// These pass from a graph to all that is made from it. It is a convolution, or else a fusion.
   std::shared_ptr<const Convolution> convolution;
+  std::shared_ptr<const Fusion> fusion;
   std::optional<HandleDevice> device;
 
   /// Of an execution plan, from the real cuDNN.
@@ -31,13 +33,18 @@ struct Descriptor {
 
   /// Fails unless the caller has set it.
   const std::vector<int64_t> &required(Name name) const;
+  const Descriptor &part(Name name) const { return *parts.at(name).front(); }
 
   /// Fails for one that has been destroyed.
   static std::shared_ptr<Descriptor> find(const char *function,
                                           cudnnBackendDescriptor_t descriptor);
 };
 
-/// Null unless it is a convolution's operation. The real cuDNN must have accepted it.
+// The real cuDNN must have accepted what these read.
+
+Tensor readTensor(const Descriptor &tensor);
+/// Null unless it is a convolution's operation.
 std::shared_ptr<const Convolution> readConvolution(const Descriptor &operation);
+std::shared_ptr<const Fusion> readFusion(const Descriptor &graph);
 
 } // namespace mlc::sim::cudnn

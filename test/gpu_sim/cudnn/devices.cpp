@@ -15,6 +15,7 @@ constexpr DataSheet kDataSheets[] = {
     {"NVIDIA A100-SXM4-80GB", 80, 79, 108, 32, 2048, 163, 1, 40, 1410, 1593},
     {"NVIDIA H100 80GB HBM3", 90, 79, 132, 32, 2048, 227, 1, 50, 1980, 2619},
     {"NVIDIA B200", 100, 178, 148, 32, 2048, 227, 1, 126, 1965, 3996},
+    {"NVIDIA GeForce RTX 5090", 120, 31, 170, 24, 1536, 99, 1, 96, 2407, 14001},
 };
 
 std::string describe(const DataSheet &sheet) {
@@ -48,7 +49,7 @@ std::string describeDevice(int capability) {
     if (sheet.capability == capability)
       return describe(sheet);
   fail("cuDNN: sm_" + std::to_string(capability) +
-       " is not simulated, only sm_75, sm_80, sm_90 and sm_100");
+       " is not simulated, only sm_75, sm_80, sm_90, sm_100 and sm_120");
 }
 
 } // namespace mlc::sim::cudnn

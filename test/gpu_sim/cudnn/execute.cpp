@@ -39,6 +39,37 @@ Workspace workspaceOf(const Descriptor &plan, const Descriptor &pack) {
           static_cast<uint64_t>(plan.workspaceBytes), kWorkspaceAlignment};
 }
 
+/// A plan's computation, with the addresses of a variant pack.
+struct Work {
+  std::vector<Operand> inputs, outputs;
+  std::function<void(Memory &)> run;
+
+  void bind(Tensor &tensor, const Descriptor &pack, bool isOutput) {
+    tensor.array.address = addressOf(pack, tensor.uid);
+    (isOutput ? outputs : inputs)
+        .push_back({"tensor " + std::to_string(tensor.uid), tensor.array, tensor.alignment});
+  }
+};
+
+Work workOf(Convolution convolution, const Descriptor &pack, Element precision) {
+  Work work;
+  for (Convolution::Role role : {Convolution::X, Convolution::W, Convolution::Y})
+    work.bind(convolution.tensors[role], pack, role == convolution.output);
+  work.run = [=](Memory &memory) { convolution.run(memory, precision); };
+  return work;
+}
+
+Work workOf(Fusion fusion, const Descriptor &pack) {
+  Work work;
+  for (auto &[uid, tensor] : fusion.tensors)
+    if (tensor.kind == Tensor::Kind::ByValue)
+      fusion.scalars[uid] = *reinterpret_cast<const float *>(addressOf(pack, uid));
+    else if (tensor.kind == Tensor::Kind::Stored)
+      work.bind(tensor, pack, fusion.writes(uid));
+  work.run = [=](Memory &memory) { fusion.run(memory); };
+  return work;
+}
+
 } // namespace
 
 cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescriptor_t executionPlan,
@@ -60,22 +91,18 @@ cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescriptor_t
   if (hasNote(*plan, CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC))
     fail("cudnnBackendExecute: the engine is nondeterministic, so results would not repeat");
 
-  Convolution convolution = *plan->convolution;
-  std::vector<Operand> inputs;
-  Operand output;
-  for (Convolution::Role role : {Convolution::X, Convolution::W, Convolution::Y}) {
-    Convolution::Tensor &tensor = convolution.tensors[role];
-    tensor.array.address = addressOf(*pack, tensor.uid);
-    (role == convolution.output ? output : inputs.emplace_back()) = {
-        "tensor " + std::to_string(tensor.uid), tensor.array, tensor.alignment};
-  }
+  Work work = plan->fusion
+                  ? workOf(*plan->fusion, *pack)
+                  : workOf(*plan->convolution, *pack, inputPrecision(*plan, handle->device));
   const Workspace workspace = workspaceOf(*plan, *pack);
-  checkOperands(__func__, inputs, output, workspace);
+  for (const Operand &output : work.outputs) {
+    checkOperands(__func__, work.inputs, output, workspace);
+    work.inputs.push_back(output); // The next must not overlap this one either.
+  }
 
-  const Element precision = inputPrecision(*plan, handle->device);
-  Task task{__func__, [=](Memory &memory) {
+  Task task{__func__, [workspace, run = work.run](Memory &memory) {
               workspace.scribble(memory);
-              convolution.run(memory, precision);
+              run(memory);
             }};
   logCall(__func__, handle->device.index);
   // A plan may own the kernel that a captured graph launches.

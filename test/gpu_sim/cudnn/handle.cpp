@@ -51,24 +51,8 @@ cudnnStatus_t cudnnSetStream(cudnnHandle_t handle, cudaStream_t stream) {
   return CUDNN_STATUS_SUCCESS;
 }
 
-cudnnStatus_t cudnnGetStream(cudnnHandle_t handle, cudaStream_t *stream) {
-  if (!handle || !stream)
-    return CUDNN_STATUS_BAD_PARAM_NULL_POINTER;
-  *stream = handle->stream;
-  return CUDNN_STATUS_SUCCESS;
-}
-
-size_t cudnnGetVersion() { return real::version(); }
-size_t cudnnGetCudartVersion() { return CUDA_VERSION; }
-
-cudnnStatus_t cudnnGetProperty(libraryPropertyType type, int *value) {
-  const auto version = static_cast<int>(real::version());
-  switch (type) {
-  case MAJOR_VERSION: *value = version / 10000; return CUDNN_STATUS_SUCCESS;
-  case MINOR_VERSION: *value = version / 100 % 100; return CUDNN_STATUS_SUCCESS;
-  case PATCH_LEVEL: *value = version % 100; return CUDNN_STATUS_SUCCESS;
-  }
-  return CUDNN_STATUS_BAD_PARAM;
+size_t cudnnGetVersion() {
+  return numberSetting("GPU_SIM_CUDNN_VERSION", 999999).value_or(real::version());
 }
 
 const char *cudnnGetErrorString(cudnnStatus_t status) {

@@ -33,7 +33,8 @@ int startPlanner() {
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
   // Freed memory is overwritten, which shows a descriptor that was destroyed too soon.
-  std::vector<const char *> environment = {"CUDA_VISIBLE_DEVICES=", "MALLOC_PERTURB_=165"};
+  std::vector<const char *> environment = {"MALLOC_PERTURB_=165",
+                                           "LD_LIBRARY_PATH=" MLC_PLANNER_LIBRARIES};
   for (char **variable = environ; *variable; ++variable)
     if (std::string_view(*variable).starts_with("CUDNN_"))
       environment.push_back(*variable);

@@ -36,26 +36,6 @@ constexpr Names kOperations[] = {
 };
 #undef NAME
 
-Element elementOf(int64_t type) {
-  switch (type) {
-  case CUDNN_DATA_FLOAT: return Element::F32;
-  case CUDNN_DATA_BFLOAT16: return Element::BF16;
-  case CUDNN_DATA_HALF: return Element::F16;
-  default: fail("cuDNN: data type " + std::to_string(type) + " is not simulated");
-  }
-}
-
-Convolution::Tensor readTensor(const Descriptor &descriptor) {
-  Convolution::Tensor tensor;
-  tensor.uid = descriptor.required(CUDNN_ATTR_TENSOR_UNIQUE_ID)[0];
-  tensor.alignment = descriptor.required(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT)[0];
-  tensor.array.element = elementOf(descriptor.required(CUDNN_ATTR_TENSOR_DATA_TYPE)[0]);
-  const std::vector<int64_t> &sizes = descriptor.required(CUDNN_ATTR_TENSOR_DIMENSIONS);
-  for (size_t i = 0; i < sizes.size(); ++i)
-    tensor.array.axes.push_back({sizes[i], descriptor.required(CUDNN_ATTR_TENSOR_STRIDES)[i]});
-  return tensor;
-}
-
 bool isPacked(const std::vector<Axis> &axes) {
   int64_t stride = 1;
   for (auto axis = axes.rbegin(); axis != axes.rend(); stride *= axis++->size)
@@ -74,6 +54,8 @@ void check(const Convolution &convolution) {
          "accepts them, but plans as if they were KRSC");
   if (w.array.axes[0].size % (x.array.axes[1].size / w.array.axes[1].size))
     fail("cuDNN: the groups do not divide the filters");
+  if (std::ranges::count(convolution.tensors, Tensor::Kind::Stored, &Tensor::kind) != 3)
+    fail("cuDNN: a convolution is simulated only with all its tensors in memory");
   if (x.uid == w.uid || x.uid == y.uid || w.uid == y.uid)
     fail("cuDNN: two tensors of a convolution have one uid");
 }
@@ -87,13 +69,13 @@ std::shared_ptr<const Convolution> readConvolution(const Descriptor &operation) 
   auto convolution = std::make_shared<Convolution>();
   convolution->output = names->output;
   for (size_t i = 0; i < names->tensors.size(); ++i)
-    convolution->tensors[i] = readTensor(*operation.parts.at(names->tensors[i]));
+    convolution->tensors[i] = readTensor(operation.part(names->tensors[i]));
   if (!operation.scalars.contains(names->alpha) || !operation.scalars.contains(names->beta))
     fail("cuDNN: a convolution's alpha and beta are required, but were not set");
   convolution->alpha = static_cast<float>(operation.scalars.at(names->alpha));
   convolution->beta = static_cast<float>(operation.scalars.at(names->beta));
 
-  const Descriptor &settings = *operation.parts.at(names->convolution);
+  const Descriptor &settings = operation.part(names->convolution);
   if (settings.required(CUDNN_ATTR_CONVOLUTION_COMP_TYPE)[0] != CUDNN_DATA_FLOAT)
     fail("cuDNN: only convolutions that compute in float are simulated");
   convolution->flipsFilter =
