@@ -1,8 +1,7 @@
 add_library(mlc_cuda_kernels STATIC
-  convolution.cpp cublas.cpp cudnn.cpp filter_grad.cpp library.cpp matmul.cpp recurrence.cpp
-  rows.cpp)
+  attention.cpp convolution.cpp cublas.cpp cudnn.cpp cudnn_plan.cpp filter_grad.cpp library.cpp
+  matmul.cpp recurrence.cpp rows.cpp flash/attention.cpp flash/fusion.cpp flash/graphs.cpp)
 target_link_libraries(mlc_cuda_kernels PUBLIC mlc_cuda_device)
-target_sources(mlc_cuda_kernels PRIVATE attention.cpp)
 mlc_add_ptx(mlc_cuda_kernels device/attention.cpp DEPTH 32 REGISTERS 128)
 mlc_add_ptx(mlc_cuda_kernels device/attention.cpp DEPTH 64 REGISTERS 128)
 mlc_add_ptx(mlc_cuda_kernels device/attention.cpp DEPTH 128)
@@ -10,6 +9,7 @@ mlc_add_ptx(mlc_cuda_kernels device/attention_grad.cpp DEPTH 32 REGISTERS 128)
 mlc_add_ptx(mlc_cuda_kernels device/attention_grad.cpp DEPTH 64)
 mlc_add_ptx(mlc_cuda_kernels device/attention_grad.cpp DEPTH 128)
 mlc_add_ptx(mlc_cuda_kernels device/bias.cpp)
+mlc_add_ptx(mlc_cuda_kernels device/flash_operands.cpp)
 mlc_add_ptx(mlc_cuda_kernels device/patches.cpp)
 mlc_add_ptx(mlc_cuda_kernels device/rows.cpp)
 mlc_add_ptx(mlc_cuda_kernels device/single_steps.cpp)

@@ -1,21 +1,17 @@
 #include "kernels/cuda/convolution.h"
 
-#include "kernels/cuda/cudnn.h"
-#include "kernels/cuda/precision.h"
+#include "kernels/cuda/cudnn_plan.h"
+#include "kernels/cuda/planning.h"
 #include "runtime/support/text.h"
 
 #include <algorithm>
 #include <array>
-#include <mutex>
 #include <stdexcept>
 
 namespace mlc::cuda {
 namespace {
 
 using abi::LibraryCall;
-
-/// An engine that wants more is taken only if there is no other.
-constexpr int64_t kWorkspaceBudget = int64_t{1} << 30;
 
 /// The unique ids of the tensors, which are their places in `LibraryCall::shapes`.
 enum Tensor : uint8_t { kInput, kFilter, kOutput };
@@ -63,7 +59,7 @@ const Pass &passOf(const LibraryCall &call) {
   return call.kind == LibraryCall::Kind::ConvInputGrad ? kInputGrad : kFilterGrad;
 }
 
-Descriptor describeTensor(const LibraryCall &call, Tensor tensor) {
+Descriptor describeOperand(const LibraryCall &call, Tensor tensor) {
   // In memory, each is [batch or filters, spatial..., channels].
   abi::Shape lengths = call.shapes[tensor], strides;
   if (tensor == kFilter)
@@ -75,14 +71,9 @@ Descriptor describeTensor(const LibraryCall &call, Tensor tensor) {
   for (abi::Shape *axes : {&lengths, &strides})
     std::rotate(axes->begin() + 1, axes->end() - 1, axes->end());
 
-  return Descriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
-      .set(CUDNN_ATTR_TENSOR_UNIQUE_ID, int64_t{tensor})
-      .set(CUDNN_ATTR_TENSOR_DATA_TYPE,
-           call.factorType == abi::DType::BF16 ? CUDNN_DATA_BFLOAT16 : CUDNN_DATA_FLOAT)
-      .set(CUDNN_ATTR_TENSOR_DIMENSIONS, lengths)
-      .set(CUDNN_ATTR_TENSOR_STRIDES, strides)
-      .set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT,
-           abi::gpuAlignmentOf(count * abi::byteSize(call.factorType)))
+  return describeTensor(
+             tensor, call.factorType == abi::DType::BF16 ? CUDNN_DATA_BFLOAT16 : CUDNN_DATA_FLOAT,
+             lengths, strides, abi::gpuAlignmentOf(count * abi::byteSize(call.factorType)))
       .finalize();
 }
 
@@ -99,97 +90,36 @@ Descriptor describeWindow(const LibraryCall &call) {
       .finalize();
 }
 
-Descriptor describeGraph(cudnnHandle_t handle, const LibraryCall &call) {
+Descriptor describeOperation(const LibraryCall &call) {
   const Pass &pass = passOf(call);
   Descriptor operation(pass.operation);
   operation.set(pass.alpha, 1.0F).set(pass.beta, 0.0F).set(pass.window, describeWindow(call));
   for (Tensor tensor : {kInput, kFilter, kOutput})
-    operation.set(pass.tensors[tensor], describeTensor(call, tensor));
-  return Descriptor(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR)
-      .set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, handle)
-      .set(CUDNN_ATTR_OPERATIONGRAPH_OPS, operation.finalize())
-      .finalize();
-}
-
-/// The engine configurations that one of cuDNN's heuristics offers, the fastest first.
-std::vector<Descriptor> offersFor(const Descriptor &graph, cudnnBackendHeurMode_t mode) {
-  Descriptor heuristic(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
-  heuristic.set(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph)
-      .set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, 1, &mode);
-  cudnnStatus_t status = heuristic.tryToFinalize();
-  if (CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED)
-    return {};
-  check(status, "ask cuDNN for its engines");
-  int64_t count = heuristic.descriptorCount(CUDNN_ATTR_ENGINEHEUR_RESULTS);
-  if (count == 0)
-    return {};
-  return heuristic.descriptors(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR,
-                               count);
-}
-
-bool isAcceptable(cudnnBackendNumericalNote_t note, const LibraryCall &call) {
-  switch (note) {
-  case CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC:
-  case CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS:
-  // These transforms lose digits. Winograd's smallest tile only adds and halves, and does not.
-  case CUDNN_NUMERICAL_NOTE_FFT:
-  case CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_6x6:
-  case CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_13x13: return false;
-  case CUDNN_NUMERICAL_NOTE_TENSOR_CORE:
-  case CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION:
-    return call.allowsTf32 || call.factorType == abi::DType::BF16;
-  default: return true;
-  }
-}
-
-bool isAcceptable(const Descriptor &offer, const LibraryCall &call) {
-  Descriptor engine =
-      offer.descriptors(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR, 1).at(0);
-  return std::ranges::all_of(engine.values<cudnnBackendNumericalNote_t>(
-                                 CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
-                                 CUDNN_NUMERICAL_NOTE_TYPE_COUNT),
-                             [&](auto note) { return isAcceptable(note, call); });
+    operation.set(pass.tensors[tensor], describeOperand(call, tensor));
+  return operation.finalize();
 }
 
 class Convolution : public abi::Library::Plan {
 public:
-  Convolution(cudnnHandle_t handle, const Pass &pass, const Descriptor &plan)
-      : handle(handle), pass(pass), plan(plan),
-        workspaceBytes(
-            plan.values<int64_t>(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, 1)
-                .at(0)) {}
+  Convolution(const CudnnHandle &handle, const LibraryCall &call)
+      : pass(passOf(call)),
+        plan(CudnnPlan::choose(handle, std::array{describeOperation(call)},
+                               call.allowsTf32 || call.factorType == abi::DType::BF16)) {}
 
-  int64_t scratchBytes() const override { return workspaceBytes; }
+  int64_t scratchBytes() const override { return plan.workspaceBytes(); }
 
   void run(void *const *buffers, std::byte *scratch) override {
-    // cuDNN takes pointers only in a descriptor, which cannot be changed. It is in host memory.
-    Descriptor pointers(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR);
-    pointers.set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, pass.buffers)
-        .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, std::ssize(pass.buffers),
-             buffers)
-        .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, 1, &scratch)
-        .finalize();
-    check(cudnn().cudnnBackendExecute(handle, plan.get(), pointers.get()), "run a convolution");
+    plan.run(pass.buffers, buffers, scratch, "run a convolution");
   }
 
 private:
-  cudnnHandle_t handle;
   const Pass &pass;
-  Descriptor plan;
-  int64_t workspaceBytes;
+  CudnnPlan plan;
 };
 
 class ConvolutionLibrary : public abi::Library {
 public:
-  explicit ConvolutionLibrary(CUstream stream) {
-    // The first handle must be made alone.
-    static std::mutex creating;
-    std::scoped_lock lock(creating);
-    cudnnHandle_t created = nullptr;
-    check(cudnn().cudnnCreate(&created), "start cuDNN");
-    handle.reset(created, cudnn().cudnnDestroy);
-    check(cudnn().cudnnSetStream(created, stream), "start cuDNN");
-  }
+  explicit ConvolutionLibrary(CUstream stream) : handle(stream) {}
 
   std::unique_ptr<Plan> plan(const LibraryCall &call) override {
     // cuDNN accepts the strides of Keras's layout, and then seems to ignore them.
@@ -197,7 +127,7 @@ public:
       throw std::invalid_argument("a convolution on a GPU must have its filters first, and one "
                                   "type for its factors and its result");
     try {
-      return choosePlan(withTwoAxesOrMore(call));
+      return std::make_unique<Convolution>(handle, withTwoAxesOrMore(call));
     } catch (const std::runtime_error &error) {
       throw std::runtime_error(
           "cuDNN cannot plan the " + precisionOf(call) + " " + passOf(call).name + " of " +
@@ -209,34 +139,7 @@ public:
   }
 
 private:
-  /// The first within the budget, or else the one with the least workspace.
-  std::unique_ptr<Plan> choosePlan(const LibraryCall &call) {
-    Descriptor graph = describeGraph(handle.get(), call);
-    std::unique_ptr<Plan> best;
-    std::string refusal = "no engine on this GPU is deterministic and precise enough";
-    for (cudnnBackendHeurMode_t mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK})
-      for (const Descriptor &offer : offersFor(graph, mode)) {
-        if (!isAcceptable(offer, call))
-          continue;
-        Descriptor plan(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
-        plan.set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, handle.get())
-            .set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, offer);
-        if (cudnnStatus_t status = plan.tryToFinalize(); status != CUDNN_STATUS_SUCCESS) {
-          refusal = explain(status);
-          continue;
-        }
-        auto candidate = std::make_unique<Convolution>(handle.get(), passOf(call), plan);
-        if (candidate->scratchBytes() <= kWorkspaceBudget)
-          return candidate;
-        if (!best || candidate->scratchBytes() < best->scratchBytes())
-          best = std::move(candidate);
-      }
-    if (!best)
-      throw std::runtime_error(refusal);
-    return best;
-  }
-
-  std::shared_ptr<cudnnContext> handle;
+  CudnnHandle handle;
 };
 
 } // namespace

@@ -6,7 +6,7 @@
 namespace mlc::cuda {
 namespace {
 
-constexpr const char *kDescribing = "describe a convolution to cuDNN";
+constexpr const char *kDescribing = "describe an operation to cuDNN";
 constexpr const char *kQuerying = "read cuDNN's answer";
 
 } // namespace
@@ -39,9 +39,11 @@ Descriptor &Descriptor::set(Name name, Type type, int64_t count, const void *val
   return *this;
 }
 
-Descriptor &Descriptor::set(Name name, const Descriptor &part) {
-  cudnnBackendDescriptor_t raw = parts.emplace_back(part).get();
-  return set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1, &raw);
+Descriptor &Descriptor::set(Name name, std::span<const Descriptor> values) {
+  std::vector<cudnnBackendDescriptor_t> raw;
+  for (const Descriptor &part : values)
+    raw.push_back(parts.emplace_back(part).get());
+  return set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, std::ssize(raw), raw.data());
 }
 
 Descriptor &Descriptor::finalize() {
@@ -75,6 +77,16 @@ int64_t Descriptor::read(Name name, Type type, int64_t most, void *values) const
   int64_t count = 0;
   check(cudnn().cudnnBackendGetAttribute(get(), name, type, most, &count, values), kQuerying);
   return std::min(count, most);
+}
+
+Descriptor describeTensor(int64_t id, cudnnDataType_t type, std::span<const int64_t> lengths,
+                          std::span<const int64_t> strides, int64_t alignment) {
+  return Descriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
+      .set(CUDNN_ATTR_TENSOR_UNIQUE_ID, id)
+      .set(CUDNN_ATTR_TENSOR_DATA_TYPE, type)
+      .set(CUDNN_ATTR_TENSOR_DIMENSIONS, lengths)
+      .set(CUDNN_ATTR_TENSOR_STRIDES, strides)
+      .set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, alignment);
 }
 
 } // namespace mlc::cuda

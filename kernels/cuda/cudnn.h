@@ -14,6 +14,7 @@ namespace mlc::cuda {
 struct Cudnn {
   SharedLibrary library{Component::Cudnn};
 
+  MLC_CUDA_FUNCTION(cudnnGetVersion)
   MLC_CUDA_FUNCTION(cudnnGetErrorString)
   MLC_CUDA_FUNCTION(cudnnGetLastErrorString)
   MLC_CUDA_FUNCTION(cudnnCreate)
@@ -58,7 +59,8 @@ public:
   Descriptor &set(Name name, cudnnHandle_t value) {
     return set(name, CUDNN_TYPE_HANDLE, 1, &value);
   }
-  Descriptor &set(Name name, const Descriptor &part);
+  Descriptor &set(Name name, std::span<const Descriptor> values);
+  Descriptor &set(Name name, const Descriptor &part) { return set(name, std::span(&part, 1)); }
 
   cudnnStatus_t tryToFinalize() { return cudnn().cudnnBackendFinalize(get()); }
   Descriptor &finalize();
@@ -82,5 +84,9 @@ private:
   std::vector<Descriptor> parts; ///< Before `descriptor`, so that they outlive it.
   std::shared_ptr<void> descriptor;
 };
+
+/// Not yet finalized. `strides` are in elements, and `alignment` in bytes.
+Descriptor describeTensor(int64_t id, cudnnDataType_t type, std::span<const int64_t> lengths,
+                          std::span<const int64_t> strides, int64_t alignment);
 
 } // namespace mlc::cuda

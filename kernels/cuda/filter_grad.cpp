@@ -5,6 +5,7 @@
 #include "kernels/cuda/convolution.h"
 #include "kernels/cuda/device/patches.h"
 #include "kernels/cuda/matmul.h"
+#include "kernels/cuda/planning.h"
 #include "runtime/device/cuda/module.h"
 
 #include <algorithm>
@@ -25,14 +26,6 @@ constexpr int64_t kLargestImage = 1 << 28;
 /// The parts' results should fill the GPU, and yet be quick to add.
 constexpr int64_t kEnoughSums = 1 << 20, kMostParts = 256, kFewestTerms = 128;
 constexpr int64_t kFloatBytes = sizeof(float);
-
-/// At least 1.
-int64_t largestDivisor(int64_t number, int64_t limit) {
-  int64_t divisor = std::clamp<int64_t>(limit, 1, number);
-  while (number % divisor != 0)
-    --divisor;
-  return divisor;
-}
 
 /// Of one image. The call has two spatial axes.
 Patches patchesOf(const LibraryCall &call) {
@@ -79,12 +72,12 @@ public:
          .strides = {
              {terms * filters, 1, filters}, {terms * columns, columns, 1}, {weights, columns, 1}}});
 
-    sumsAt = abi::aligned(product->scratchBytes(), abi::kGpuAlignment);
-    matrixAt = abi::aligned(sumsAt + parts * weights * kFloatBytes, abi::kGpuAlignment);
-    scratchSize = matrixAt + (gathers ? patches.images * bytesEach : 0);
+    layout = ScratchLayout(product->scratchBytes());
+    sumsAt = layout.reserve<float>(parts * weights);
+    matrixAt = layout.reserve<float>(gathers ? patches.rows() * columns : 0);
   }
 
-  int64_t scratchBytes() const override { return scratchSize; }
+  int64_t scratchBytes() const override { return layout.bytes(); }
 
   void run(void *const *buffers, std::byte *scratch) override {
     void *sums = scratch + sumsAt;
@@ -110,7 +103,8 @@ private:
   int64_t inputStep, outputStep; ///< From one round to the next, in elements.
   int32_t parts;
   std::unique_ptr<Plan> product;
-  int64_t sumsAt, matrixAt, scratchSize; ///< The product's own scratch memory comes first.
+  ScratchLayout layout;
+  int64_t sumsAt, matrixAt;
 };
 
 class FilterGradLibrary : public abi::Library {

@@ -3,6 +3,7 @@
 #include "kernels/cuda/attention.h"
 #include "kernels/cuda/convolution.h"
 #include "kernels/cuda/filter_grad.h"
+#include "kernels/cuda/flash/attention.h"
 #include "kernels/cuda/matmul.h"
 #include "kernels/cuda/recurrence.h"
 #include "kernels/cuda/rows.h"
@@ -19,7 +20,7 @@ public:
     if (call.isOnRows())
       return started(rows, createRowLibrary).plan(call);
     if (call.attends())
-      return started(attentions, createAttentionLibrary).plan(call);
+      return planAttention(call);
     if (call.kind == abi::LibraryCall::Kind::Matmul)
       return started(matmuls, createMatmulLibrary).plan(call);
     if (call.recurs())
@@ -34,6 +35,15 @@ public:
 private:
   using Family = std::unique_ptr<abi::Library>;
 
+  std::unique_ptr<Plan> planAttention(const abi::LibraryCall &call) {
+    if (call.factorType == abi::DType::BF16) {
+      auto create = [](CUstream on) { return createFlashAttentionLibrary(on); };
+      if (std::unique_ptr<Plan> plan = started(flashAttentions, create).plan(call))
+        return plan;
+    }
+    return started(attentions, createAttentionLibrary).plan(call);
+  }
+
   abi::Library &started(Family &family, Family (*create)(CUstream)) {
     if (!family)
       family = create(stream);
@@ -41,7 +51,7 @@ private:
   }
 
   CUstream stream;
-  Family attentions, rows, recurrences, matmuls, filterGrads, convolutions;
+  Family attentions, flashAttentions, rows, recurrences, matmuls, filterGrads, convolutions;
 };
 
 } // namespace

@@ -3,7 +3,7 @@
 #include "kernels/cuda/matmul.h"
 
 #include "kernels/cuda/cublas.h"
-#include "kernels/cuda/precision.h"
+#include "kernels/cuda/planning.h"
 #include "runtime/device/cuda/grid.h"
 #include "runtime/device/cuda/module.h"
 #include "runtime/support/text.h"

@@ -2,6 +2,7 @@
 
 #include "kernels/cuda/device/single_steps.h"
 #include "kernels/cuda/matmul.h"
+#include "kernels/cuda/planning.h"
 #include "runtime/device/cuda/grid.h"
 #include "runtime/device/cuda/module.h"
 
@@ -73,14 +74,14 @@ public:
       product = matmuls->plan(
           {.shapes = {{1, rows, depth}, {1, depth, columns}, {1, rows, columns}},
            .strides = {{rows * depth, depth, 1}, kernel, {rows * columns, columns, 1}}});
-      scratchSize = product->scratchBytes();
+      layout = ScratchLayout(product->scratchBytes());
     }
-    factorsAt = reserve(rows * depth);
-    nextFactorsAt = reserve(rows * depth);
-    restAt = reserve(matmuls ? rows * columns : sizes.width() * pitch);
+    factorsAt = layout.reserve<float>(rows * depth);
+    nextFactorsAt = layout.reserve<float>(rows * depth);
+    restAt = layout.reserve<float>(matmuls ? rows * columns : sizes.width() * pitch);
   }
 
-  int64_t scratchBytes() const override { return scratchSize; }
+  int64_t scratchBytes() const override { return layout.bytes(); }
 
   void run(void *const *buffers, std::byte *scratch) override {
     Call call(sizes, buffers);
@@ -104,19 +105,13 @@ public:
   }
 
 private:
-  /// Returns the offset of that many floats in the scratch memory.
-  int64_t reserve(int64_t count) {
-    int64_t offset = abi::aligned(scratchSize, abi::kGpuAlignment);
-    scratchSize = offset + count * kFloatBytes;
-    return offset;
-  }
-
   CUstream stream;
   RecurrentCall sizes;
   Kernel begin, runStep;
   int64_t pitch, depth;
   std::unique_ptr<Plan> product;
-  int64_t factorsAt, nextFactorsAt, restAt, scratchSize = 0; ///< The product's own comes first.
+  ScratchLayout layout;
+  int64_t factorsAt, nextFactorsAt, restAt;
 };
 
 class RecurrenceLibrary : public abi::Library {

@@ -1,6 +1,7 @@
 #include "kernels/cuda/rows.h"
 
 #include "kernels/cuda/device/rows.h"
+#include "kernels/cuda/planning.h"
 #include "runtime/device/cuda/module.h"
 
 #include <utility>
@@ -34,12 +35,12 @@ public:
     while (sizes.groupsAt(topLevel) > kMostTerms)
       ++topLevel;
 
-    keysAt = reserve<RowKey>(sizes.count);
-    spareKeysAt = reserve<RowKey>(sizes.count);
-    groupSumsAt = reserve<float>(sizes.offsetOf(topLevel + 1));
+    keysAt = layout.reserve<RowKey>(sizes.count);
+    spareKeysAt = layout.reserve<RowKey>(sizes.count);
+    groupSumsAt = layout.reserve<float>(sizes.offsetOf(topLevel + 1));
   }
 
-  int64_t scratchBytes() const override { return scratchSize; }
+  int64_t scratchBytes() const override { return layout.bytes(); }
 
   void run(void *const *buffers, std::byte *scratch) override {
     RowMerge merge = sizes;
@@ -65,18 +66,12 @@ public:
   }
 
 private:
-  /// Returns the offset of that many elements in the scratch memory.
-  template <typename Element>
-  int64_t reserve(int64_t count) {
-    int64_t bytes = abi::aligned(count * int64_t{sizeof(Element)}, abi::kGpuAlignment);
-    return std::exchange(scratchSize, scratchSize + bytes);
-  }
-
   const RowKernels &kernels;
   CUstream stream;
   RowMerge sizes; ///< Without the pointers.
   int topLevel = 0;
-  int64_t keysAt = 0, spareKeysAt = 0, groupSumsAt = 0, scratchSize = 0;
+  ScratchLayout layout;
+  int64_t keysAt = 0, spareKeysAt = 0, groupSumsAt = 0;
 };
 
 class PutRows : public abi::Library::Plan {

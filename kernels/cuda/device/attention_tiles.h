@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/cuda/device/attention.h"
-#include "kernels/cuda/device/vectors.h"
+#include "kernels/cuda/device/quads.h"
 
 namespace mlc::cuda {
 
@@ -35,22 +35,6 @@ MLC_INLINE float fromLane(float value, int flippedBits) {
   return __nvvm_shfl_sync_bfly_f32(~0U, value, flippedBits, 31);
 }
 MLC_INLINE float exp(float x) { return __nvvm_ex2_approx_ftz_f(x * 1.44269504F); }
-
-/// Four numbers of a step from `at` on, with zeros beyond the tensor.
-MLC_INLINE Float4 loadQuad(const Steps &steps, int step, int at) {
-  int depth = static_cast<int>(steps.depth);
-  Float4 quad = {};
-  if (step >= static_cast<int>(steps.count) || at >= depth)
-    return quad;
-  const float *from = steps[step] + at;
-  if (depth % 4 == 0)
-    return *reinterpret_cast<const Float4 *>(from);
-#pragma unroll
-  for (int element = 0; element < 4; ++element)
-    if (at + element < depth)
-      quad[element] = from[element];
-  return quad;
-}
 
 /// The thread's part of a chunk. Several are fetched before any is put, so that their loads
 /// overlap.
@@ -138,7 +122,6 @@ MLC_INLINE void addWeighted(Square &sums, const Square &weights, __gpu_local Chu
 /// Adds the two halves of `addWeighted`, and stores each own step times its factor.
 MLC_INLINE void storeSums(const Square &sums, Float4 factors, const Steps &steps, int chunk) {
   bool isUpper = (threadInBlock() & 16) != 0;
-  int depth = static_cast<int>(steps.depth);
   int at = chunk * kChunkDepth + opaque(threadInBlock()) / 2 % kQuads * 4;
 #pragma unroll
   for (int row = 0; row < 2; ++row) {
@@ -149,17 +132,7 @@ MLC_INLINE void storeSums(const Square &sums, Float4 factors, const Steps &steps
     for (int element = 0; element < 4; ++element)
       total[element] += fromLane(given[element], 16);
     total *= isUpper ? factors[row + 2] : factors[row];
-    int step = ownStep() + row + 2 * isUpper;
-    if (step >= steps.count || at >= depth)
-      continue;
-    if (depth % 4 == 0) {
-      *reinterpret_cast<Float4 *>(steps[step] + at) = total;
-      continue;
-    }
-#pragma unroll
-    for (int element = 0; element < 4; ++element)
-      if (at + element < depth)
-        steps[step][at + element] = total[element];
+    storeQuad(steps, ownStep() + row + 2 * isUpper, at, total);
   }
 }
 

@@ -5,13 +5,6 @@
 namespace mlc::cuda {
 namespace {
 
-/// Removes the lowest place of a mixed-radix number. A division takes far longer in 64 bits.
-int32_t takeDigit(uint32_t &number, uint32_t radix) {
-  uint32_t digit = number % radix;
-  number /= radix;
-  return static_cast<int32_t>(digit);
-}
-
 template <typename Lanes>
 void gather(const Patches &patches, const float *images, float *matrix, uint32_t thread) {
   constexpr int32_t kLanes = sizeof(Lanes) / sizeof(float);

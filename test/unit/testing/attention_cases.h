@@ -65,7 +65,9 @@ public:
   /// Returns the results, which start out as the last argument.
   using Run = std::function<Buffers(const abi::LibraryCall &, const Buffers &, const Buffers &)>;
 
-  explicit AttentionCheck(const AttentionCase &test) {
+  /// The operands are exact in `factorType`.
+  explicit AttentionCheck(const AttentionCase &test, abi::DType factorType = abi::DType::F32)
+      : factorType(factorType) {
     abi::Attention &call = plain.call = test.call;
     placeParts(call, test.headsOfInputs);
     plain.validRows = call.rows - test.invalidRows;
@@ -104,8 +106,10 @@ private:
 
   Numbers draw(int64_t perRow) {
     Numbers numbers(plain.call.rows * perRow, NAN);
-    std::generate_n(numbers.begin(), plain.validRows * perRow,
-                    [&] { return std::uniform_real_distribution<float>(-1, 1)(random); });
+    std::generate_n(numbers.begin(), plain.validRows * perRow, [&] {
+      float number = std::uniform_real_distribution<float>(-1, 1)(random);
+      return factorType == abi::DType::BF16 ? std::round(number * 128) / 128 : number;
+    });
     return numbers;
   }
 
@@ -129,24 +133,32 @@ private:
     Buffers results;
     for (const Numbers &numbers : expected)
       results.push_back(bytesOf<float>(Numbers(numbers.size(), NAN)));
-    results = run({.kind = kind, .attention = plain.call}, operands, results);
+    results =
+        run({.kind = kind, .attention = plain.call, .factorType = factorType}, operands, results);
     // The rounding of a score grows with it, and a gradient has the scale as a factor too.
     double tolerance = 4e-6 * std::max(1.0F, plain.call.scale * plain.call.scale / 10);
-    for (size_t result = 0; result < expected.size(); ++result)
+    bool rounds = factorType == abi::DType::BF16;
+    // With bfloat16, only the gradient need understand the statistics.
+    size_t checked = rounds && kind == abi::LibraryCall::Kind::Attention ? 1 : expected.size();
+    for (size_t result = 0; result < checked; ++result) {
+      auto [least, most] = std::ranges::minmax(expected[result]);
+      double rounding = 0x1p-7 * std::max(-least, most) * std::max(1.0F, plain.call.scale / 10);
       for (size_t index = 0; index < expected[result].size(); ++index) {
         float actual = 0;
         std::memcpy(&actual, &results[result][4 * index], 4);
         double wanted = expected[result][index];
-        if (std::abs(actual - wanted) <= tolerance * (1 + std::abs(wanted)))
+        if (std::abs(actual - wanted) <= (rounds ? rounding : tolerance * (1 + std::abs(wanted))))
           continue;
         ADD_FAILURE() << "element " << index << " of "
                       << (kind == abi::LibraryCall::Kind::Attention ? "result " : "gradient ")
                       << result << " is " << actual << " and not " << wanted;
         break;
       }
+    }
     return results;
   }
 
+  abi::DType factorType;
   std::mt19937 random;
   PlainAttention<double> plain;
   Numbers outputGrad;
