@@ -7,7 +7,7 @@ import pytest
 from reference import BATCH, Comparison
 
 # These models run a few steps each, so XLA's compilation is most of the suite's time. Its older
-# code generator takes a quarter as long.
+# code generator is the quicker one.
 jax.config.update("jax_disable_most_optimizations", True)
 os.environ["XLA_FLAGS"] = "--xla_cpu_use_fusion_emitters=false"
 
