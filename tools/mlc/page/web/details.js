@@ -89,7 +89,9 @@ function explainLayer(layer) {
 function explainCommand(command) {
   const { kind, partner } = command;
   const describeWork = ({ layer, phase, ops }) =>
-    joined([layerLink(layer), tag(phase, phase), html("code", {}, ops.join(" "))], " ");
+    ops.length > 0
+      ? joined([layerLink(layer), tag(phase, phase), html("code", {}, ops.join(" "))], " ")
+      : layerLink(layer);
   const partnerTitle = { loop: "ends with ", start: "until ", wait: "began at " }[kind];
   return [
     headline(

@@ -156,14 +156,15 @@ export class Painter {
   #paintSelection() {
     const layout = this.#layout;
     const { item } = selection;
-    for (const each of item ? [...neighbours(), item] : []) {
-      if (each.work) {
-        const column = [layout.x(each.index), 0, Math.max(layout.column, 1), layout.bottom];
-        this.#fill("accent", column, FAINT);
-        if (each === item) this.#outline("accent", column, 1.5);
-      } else if (each.phase) {
-        this.#outline("text", layout.box(each), each === item ? 2.5 : 1.5);
-      }
+    const marked = item ? [...neighbours(), item] : [];
+    const buffers = marked.filter((each) => each.origin);
+    // Filling after all outlines leaves one outline around the many tensors of a bucket.
+    for (const buffer of buffers) this.#outline("text", layout.box(buffer), 3);
+    for (const buffer of buffers) this.#fill(buffer.kind, layout.box(buffer));
+    for (const command of marked.filter((each) => each.work)) {
+      const column = [layout.x(command.index), 0, Math.max(layout.column, 1), layout.bottom];
+      this.#fill("accent", column, FAINT);
+      if (command === item) this.#outline("accent", column, 1.5);
     }
   }
 
