@@ -194,7 +194,7 @@ def test_it_fits_its_window_and_its_text_stands_out(show, scheme, width):
     for tone in ["text", "quiet", "accent", "forward", "backward", "update", "bucket", "blocking"]:
         darker, lighter = sorted([panel, luminance(tone)])
         assert lighter / darker >= 4.5, tone  # WCAG's least contrast for text.
-    assert page.pixels("inset") > 1000
+    assert page.pixels("panel") > 1000
 
 
 def test_names_stay_text_and_nothing_is_fetched(show):
