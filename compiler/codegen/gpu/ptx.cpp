@@ -101,12 +101,11 @@ std::string toPtx(const LlvmModule &kernels) {
 }
 
 std::string assemble(llvm::StringRef ptx, int arch) {
-  auto ptxas = llvm::sys::findProgramByName("ptxas", {supportFolder().string()});
+  std::optional<std::string> ptxas = findPtxas();
   if (!ptxas)
-    ptxas = llvm::sys::findProgramByName("ptxas");
-  if (!ptxas)
-    throw InputError("--gpu-arch needs ptxas from the CUDA toolkit on PATH; without the flag, the "
-                     "driver assembles the kernels when the program first starts");
+    throw InputError(std::format("--gpu-arch needs ptxas; {}. Without the flag, the driver "
+                                 "assembles the kernels when the program first starts",
+                                 kPtxasRemedy));
 
   TemporaryFile source("ptx"), cubin("cubin"), messages("log");
   source.write(ptx);
