@@ -44,8 +44,10 @@ class Machine:
         shutil.copytree(root / "tools" / "dev", self.checkout / "tools" / "dev")
         environments = [
             "test/environment.yml",
+            "test/browser.yml",
             "test/tensorflow.yml",
             "tools/bench/environments/pytorch.yml",
+            "tools/package/environment.yml",
         ]
         for name in ["dev", "environment.yml", *environments]:
             (self.checkout / name).parent.mkdir(parents=True, exist_ok=True)
@@ -217,6 +219,15 @@ def test_no_test_runs_after_a_failed_build(machine, tool):
         ([], {}, "Usage: ./dev"),
         (["biuld"], {}, "unknown command 'biuld'"),
         (["test", "units"], {}, "not 'units'"),
+        (["install"], {}, "install takes one folder"),
+        (["install", ""], {}, "install takes one folder"),
+        (["install", "--prefix=x"], {}, "install takes one folder"),
+        (["install", "a:b"], {}, "the path may hold none of"),
+        (["install", "$LIB"], {}, "the path may hold none of"),
+        (["install", "a;b"], {}, "the path may hold none of"),
+        (["install", "mlc/dev/below"], {}, "mlc/dev' is not a folder"),
+        (["install", "mlc/docs/x"], {}, "docs and examples are themselves installed"),
+        (["package", "x"], {}, "package takes no arguments"),
         (["gpu-sim"], {}, "gpu-sim needs a command"),
         (["setup", "../../test"], {}, "there is no environment"),
         (["build"], {"MLC_JOBS": "many"}, "MLC_JOBS must be a positive number"),
@@ -225,6 +236,14 @@ def test_no_test_runs_after_a_failed_build(machine, tool):
 def test_bad_usage(machine, args, env, message):
     assert machine.dev(*args, status=2, **env) == []
     assert message in machine.message
+
+
+def test_install_leaves_the_conda_package_alone(machine):
+    support = machine.home / "env" / "lib" / "mlc"
+    support.mkdir(parents=True)
+    (support / "libraries").symlink_to("..")
+    assert machine.dev("install", "env", status=2) == []
+    assert "holds mlc's conda package" in machine.message
 
 
 def configured(machine, targets):

@@ -102,7 +102,7 @@ command_test() {
   for suite; do
     [[ $suite =~ ^(unit|lit|python)$ ]] || fail "the suites are unit, lit and python, not '$suite'" 2
   done
-  [[ $* != *python* ]] || command_setup test tensorflow pytorch
+  [[ $* != *python* ]] || command_setup test tensorflow pytorch browser package
   command_build all
   for suite; do
     case $suite in
@@ -122,6 +122,7 @@ command_lint() {
   step ruff-format "$python_tools/ruff" format --check
   step ruff "$python_tools/ruff" check
   step mypy "$python_tools/mypy"
+  step biome "$python_tools/biome" ci --error-on-warnings tools/mlc/page/web
   step shellcheck "$python_tools/shellcheck" --external-sources --check-sourced dev .ci/run
   # clang-tidy needs the generated headers, and the build's record of what each file includes.
   command_build all
@@ -135,6 +136,7 @@ command_format() {
   clang_format -i
   "$python_tools/ruff" check --select I --fix --quiet
   "$python_tools/ruff" format
+  "$python_tools/biome" check --write tools/mlc/page/web
 }
 
 command_supported() {

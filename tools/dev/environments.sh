@@ -70,6 +70,8 @@ need_environment() (
     toolchain) file=environment.yml ;;
     test) file=test/environment.yml ;;
     tensorflow) file=test/tensorflow.yml ;;
+    browser) file=test/browser.yml ;;
+    package) file=tools/package/environment.yml ;;
     *) file=tools/bench/environments/$1.yml ;;
   esac
   [[ $1 != */* && -f $file ]] || fail "there is no environment '$1'; see ./dev --help" 2

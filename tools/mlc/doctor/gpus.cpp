@@ -59,7 +59,8 @@ std::vector<Finding> checkGpus() {
   findings.insert(
       findings.end(),
       {checkLibrary(Component::CublasLt, "cuBLASLt", "matrix products cannot run on a GPU"),
-       checkLibrary(Component::Cudnn, "cuDNN", "convolutions cannot run on a GPU"),
+       checkLibrary(Component::Cudnn, "cuDNN",
+                    "convolutions cannot run on a GPU, and attention stays in float32"),
        checkLibrary(Component::Nccl, "NCCL", "a job can use only one GPU"), checkPtxas()});
   return findings;
 }
