@@ -33,13 +33,10 @@ T *required(T *pointer, const char *name) {
   return pointer;
 }
 
-inline std::vector<std::string> copyTexts(const char *const *texts, size_t count,
-                                          const char *name) {
-  std::vector<std::string> copies(count);
-  for (size_t i = 0; i < count; ++i)
-    copies[i] = required(required(texts, name)[i], std::string("each of ").append(name).c_str());
-  return copies;
-}
+std::vector<std::string> copyTexts(mlc_texts texts, const char *name);
+
+/// OpenMP would end the process if it could not start a thread, so the count has a bound.
+int checkedThreads(int32_t threads);
 
 /// For any struct that has `on_note` and its `context`.
 template <typename Options>
@@ -64,7 +61,7 @@ template <typename Options>
 Options withDefaults(const Options *given, Options defaults) {
   if (!given)
     return defaults;
-  if (given->struct_size <= sizeof given->struct_size)
+  if (given->struct_size <= sizeof given->struct_size || given->struct_size % alignof(Options) != 0)
     throw InputError("struct_size is not set; start from the struct's _INIT macro");
   if (given->struct_size > sizeof defaults)
     throw InputError("a struct comes from a newer mlc.h than this library's");

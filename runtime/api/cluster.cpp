@@ -1,9 +1,9 @@
 // The C API: joining a cluster, and the parts of the tasks that are not its chief.
 #include "runtime/api/cluster.h"
 
-#include "runtime/api/boundary.h"
-#include "runtime/api/fit_options.h"
 #include "runtime/api/handles.h"
+#include "runtime/api/image.h"
+#include "runtime/api/job_options.h"
 #include "runtime/api/log_arrays.h"
 #include "runtime/device/executable.h"
 #include "runtime/support/masked_crc.h"
@@ -59,8 +59,7 @@ cluster::Terms termsOf(const abi::Image &image, const mlc_cluster_options &optio
         "--replicas {1}, or one for each GPU of the job, or run alone with --cluster none",
         place.launcher, place.size(), formatCount(program.schedule.replicas, "replica")));
   cluster::Terms terms{.settings = describeProgram(image, program)};
-  for (const std::string &each :
-       api::copyTexts(options.settings, options.setting_count, "settings")) {
+  for (const std::string &each : api::copyTexts(options.settings, "settings")) {
     size_t equals = each.find('=');
     if (equals == each.npos)
       throw InputError(std::format("a setting must be NAME=VALUE, not '{}'", each));
@@ -70,7 +69,7 @@ cluster::Terms termsOf(const abi::Image &image, const mlc_cluster_options &optio
 }
 
 mlc_cluster &clusterOf(mlc_model *model, Role role, const char *who) {
-  mlc_cluster *cluster = required(model, "model")->cluster;
+  mlc_cluster *cluster = model->cluster;
   if (!cluster || cluster->role != role)
     throw InputError(std::format("that is only for the model of a cluster's {}", who));
   return *cluster;
@@ -122,8 +121,7 @@ mlc_status mlc_cluster_join(const mlc_model_image *image, const mlc_cluster_opti
     } else if (place->role == Role::ParameterServer) {
       api::notesTo(all)(cluster::kIdleParameterServer);
     } else {
-      cluster::Terms terms =
-          termsOf(*reinterpret_cast<const abi::Image *>(required(image, "image")), all, *place);
+      cluster::Terms terms = termsOf(api::codeOf(image), all, *place);
       terms.timeoutSeconds = timeout;
       joined->tasks.emplace(*place, std::move(terms), api::notesTo(all));
       if (place->role == Role::Chief && place->size() > 1)
@@ -150,7 +148,7 @@ void mlc_cluster_destroy(mlc_cluster *cluster) { delete cluster; }
 
 mlc_status mlc_serve(mlc_model *model, mlc_data *data, mlc_data *validation_data,
                      const mlc_callbacks *callbacks) {
-  return guarded([&] {
+  return api::outsideLoop(model, [&] {
     clusterOf(model, Role::Worker, "worker");
     mlc_callbacks all = api::withDefaults(callbacks, MLC_CALLBACKS_INIT);
     auto datasetOf = [](mlc_data *given) { return given ? given->dataset.get() : nullptr; };
@@ -162,13 +160,13 @@ mlc_status mlc_serve(mlc_model *model, mlc_data *data, mlc_data *validation_data
 mlc_status mlc_evaluate_checkpoints(mlc_model *model, mlc_data *data,
                                     const mlc_fit_options *options,
                                     const mlc_callbacks *callbacks) {
-  return guarded([&] {
+  return api::outsideLoop(model, [&] {
     cluster::Onlooker &job = *clusterOf(model, Role::Evaluator, "evaluator").onlooker;
     mlc_callbacks all = api::withDefaults(callbacks, MLC_CALLBACKS_INIT);
     throwUnlessDone(evaluateCheckpoints(
         model->session, *required(data, "data")->dataset,
         api::toFitOptions(api::withDefaults(options, MLC_FIT_OPTIONS_INIT)), job,
         {std::bind_front(reportCheckpoint, std::ref(model->session), all), askWhetherToStop(all),
-         api::notesTo(all)}));
+         model->note}));
   });
 }

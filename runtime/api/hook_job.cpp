@@ -51,7 +51,7 @@ HookJob::HookJob(const abi::Model &model)
                    .note = bridge<&HookJob::showNote>,
                    .stop = bridge<&HookJob::stopJob>,
                    .fail = bridge<&HookJob::failJob>},
-      namedWeights(nameWeights(model)) {
+      namedWeights(abi::nameWeights(model)) {
   for (const auto &[name, index] : namedWeights) {
     const abi::Variable &variable = model.variables[index];
     weights.push_back({name.c_str(), variable.shape.size(), variable.shape.data(),
@@ -98,7 +98,7 @@ const mlc_hook_weight *HookJob::describeWeight(size_t index) {
 
 size_t HookJob::findVariable(const char *name, size_t count) const {
   auto found =
-      std::ranges::find(namedWeights, required(name, "a weight's name"), &NamedWeight::name);
+      std::ranges::find(namedWeights, required(name, "a weight's name"), &abi::NamedWeight::name);
   if (found == namedWeights.end())
     throw Failure(std::format("the model has no weight named '{}'", name));
   if (size_t own = weights[found - namedWeights.begin()].count; own != count)

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "runtime/abi/weight_names.h"
 #include "runtime/api/log_arrays.h"
 #include "runtime/api/mlc_hook.h"
-#include "runtime/api/weight_names.h"
 #include "runtime/hooks/hook.h"
 
 #include <exception>
@@ -46,7 +46,7 @@ private:
 
   size_t findVariable(const char *name, size_t count) const;
 
-  const std::vector<NamedWeight> namedWeights;
+  const std::vector<abi::NamedWeight> namedWeights;
   std::vector<mlc_hook_weight> weights;
 
   // Of the present call.

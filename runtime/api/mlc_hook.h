@@ -33,6 +33,7 @@ typedef enum mlc_hook_activity {
   MLC_HOOK_PREDICTING = 3
 } mlc_hook_activity;
 
+/* In a host's own loop the totals are not known: `epochs`, `steps` and `batches` are 0. */
 typedef struct mlc_hook_progress {
   mlc_hook_activity activity;
   int64_t epoch, epochs;         /* From 1. Both are 0 in evaluation and prediction. */

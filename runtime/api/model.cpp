@@ -1,13 +1,10 @@
-// The C API: a model's lifetime, settings, description and weights.
-#include "runtime/abi/program.h"
-#include "runtime/api/boundary.h"
+// The C API: a model's lifetime, settings and description.
+#include "runtime/abi/weight_names.h"
 #include "runtime/api/cluster.h"
 #include "runtime/api/handles.h"
-#include "runtime/api/weight_names.h"
-#include "runtime/weights/weights_file.h"
+#include "runtime/api/image.h"
 
 #include <cmath>
-#include <format>
 
 using namespace mlc;
 using api::guarded;
@@ -23,20 +20,8 @@ mlc_tensor_info describe(const std::string &name, abi::DType dtype, const abi::S
           static_cast<size_t>(abi::elementCount(shape) * abi::byteSize(dtype))};
 }
 
-size_t findWeight(const mlc_model &model, const char *name, size_t bytes) {
-  auto found = model.weightVariables.find(required(name, "name"));
-  if (found == model.weightVariables.end())
-    throw InputError(std::format("the model has no weight named '{}'", name));
-  const abi::Variable &weight = model.session.model().variables[found->second];
-  if (size_t own = describe(found->first, weight.dtype, weight.shape).bytes; own != bytes)
-    throw InputError(std::format("weight '{}' has {} bytes, not {}", name, own, bytes));
-  return found->second;
-}
-
 DeviceOptions toDeviceOptions(const mlc_model_options &given) {
-  if (given.threads < 0)
-    throw InputError(std::format("the thread limit must be 0 or more, but is {}", given.threads));
-  DeviceOptions options{.threads = given.threads,
+  DeviceOptions options{.threads = api::checkedThreads(given.threads),
                         .devices = given.devices ? given.devices : "",
                         .timeoutSeconds = api::timeoutOf(given),
                         .note = api::notesTo(given)};
@@ -45,19 +30,11 @@ DeviceOptions toDeviceOptions(const mlc_model_options &given) {
   return options;
 }
 
-weights::WarmStartOptions toWarmStartOptions(const mlc_load_options &given) {
-  weights::WarmStartOptions options;
-  if (given.match)
-    options.match = given.match;
-  options.renames = api::copyTexts(given.renames, given.rename_count, "renames");
-  options.note = api::notesTo(given);
-  return options;
-}
-
 } // namespace
 
 mlc_model::mlc_model(const abi::Image &image, const mlc_model_options &options)
-    : cluster(options.cluster), session(image, toDeviceOptions(options), options.seed) {
+    : cluster(options.cluster), note(api::notesTo(options)),
+      session(image, toDeviceOptions(options), options.seed) {
   using abi::DType;
   const abi::Model &model = session.model();
   for (const abi::Input &input : model.inputs)
@@ -69,7 +46,7 @@ mlc_model::mlc_model(const abi::Image &image, const mlc_model_options &options)
     tensors[MLC_SAMPLE_WEIGHT].push_back(describe(output.name, DType::F32, output.lossRowShape));
   }
 
-  for (const auto &[name, i] : api::nameWeights(model)) {
+  for (const auto &[name, i] : abi::nameWeights(model)) {
     const abi::Variable &weight = model.variables[i];
     const std::string &kept = weightVariables.emplace(name, i).first->first;
     tensors[MLC_WEIGHT].push_back(describe(kept, weight.dtype, weight.shape));
@@ -81,14 +58,21 @@ mlc_status mlc_model_create(const mlc_model_image *image, const mlc_model_option
   return guarded([&] {
     *required(model, "model") = nullptr;
     mlc_model_options all = api::withDefaults(options, MLC_MODEL_OPTIONS_INIT);
-    *model = new mlc_model(*reinterpret_cast<const abi::Image *>(required(image, "image")), all);
+    *model = new mlc_model(api::codeOf(image), all);
   });
 }
 
-void mlc_model_destroy(mlc_model *model) { delete model; }
+void mlc_model_destroy(mlc_model *model) {
+  if (model && model->loop)
+    api::exclusively(model, [&] { model->loop.reset(); });
+  delete model;
+}
 
 mlc_status mlc_model_init(mlc_model *model, uint64_t seed) {
-  return guarded([&] { required(model, "model")->session.init(seed); });
+  return api::outsideLoop(model, [&] {
+    model->session.init(seed);
+    model->tally = {};
+  });
 }
 
 bool mlc_model_has_initial_weights(const mlc_model *model) {
@@ -96,6 +80,10 @@ bool mlc_model_has_initial_weights(const mlc_model *model) {
 }
 
 int64_t mlc_model_batch_size(const mlc_model *model) { return model->session.model().batchSize; }
+
+int64_t mlc_model_steps_done(const mlc_model *model) { return model->tally.steps; }
+
+int64_t mlc_model_epochs_done(const mlc_model *model) { return model->tally.epochs; }
 
 double mlc_model_learning_rate(const mlc_model *model) {
   double rate = NAN;
@@ -133,47 +121,4 @@ size_t mlc_model_tensor_count(const mlc_model *model, mlc_tensor_kind kind) {
 const mlc_tensor_info *mlc_model_tensor(const mlc_model *model, mlc_tensor_kind kind,
                                         size_t index) {
   return index < mlc_model_tensor_count(model, kind) ? &model->tensors[kind][index] : nullptr;
-}
-
-mlc_status mlc_model_read_weight(mlc_model *model, const char *name, void *values, size_t bytes) {
-  return guarded([&] {
-    size_t variable = findWeight(*required(model, "model"), name, bytes);
-    std::memcpy(required(values, "values"), model->session.state()[variable].data(), bytes);
-  });
-}
-
-mlc_status mlc_model_write_weight(mlc_model *model, const char *name, const void *values,
-                                  size_t bytes) {
-  return guarded([&] {
-    size_t variable = findWeight(*required(model, "model"), name, bytes);
-    std::memcpy(model->session.editState()[variable].data(), required(values, "values"), bytes);
-  });
-}
-
-mlc_status mlc_model_load_weights(mlc_model *model, const char *path) {
-  return mlc_model_load(model, path, nullptr);
-}
-
-mlc_status mlc_model_load(mlc_model *model, const char *path, const mlc_load_options *options) {
-  return guarded([&] {
-    Session &session = required(model, "model")->session;
-    mlc_load_options given = api::withDefaults(options, MLC_LOAD_OPTIONS_INIT);
-    weights::WarmStartOptions all = toWarmStartOptions(given);
-    if (given.warm_start)
-      return session.warmStart(required(path, "path"), all);
-    if (all.match || !all.renames.empty())
-      throw InputError("match and renames are only for a warm start");
-    session.loadWeights(required(path, "path"), all.note);
-  });
-}
-
-mlc_status mlc_model_save_weights(mlc_model *model, const char *path) {
-  return guarded([&] { required(model, "model")->session.saveWeights(required(path, "path")); });
-}
-
-mlc_status mlc_model_check_save_weights(const mlc_model *model, const char *path) {
-  return guarded([&] {
-    weights::checkCanSave(required(path, "path"));
-    weights::checkFormat(path, required(model, "model")->session.model());
-  });
 }

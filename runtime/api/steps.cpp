@@ -1,12 +1,15 @@
-// The C API: single steps on the caller's buffers, and their metrics.
-#include "runtime/api/boundary.h"
+// The C API: single steps on the caller's buffers, the loop around them, and their metrics.
 #include "runtime/api/handles.h"
 #include "runtime/data/column.h"
+#include "runtime/engine/row_states.h"
+#include "runtime/training/jobs.h"
 
 #include <algorithm>
 #include <format>
+#include <utility>
 
 using namespace mlc;
+using api::exclusively;
 using api::guarded;
 using api::required;
 
@@ -27,6 +30,7 @@ Batch &copyInputs(mlc_model &model, const mlc_batch &given) {
   if (given.rows < 1 || given.rows > description.batchSize)
     throw InputError(std::format("a batch must have 1 to {} rows, but has {}",
                                  description.batchSize, given.rows));
+  checkWholeBatches(description, given.rows, "the batch");
   Batch &batch = model.batch ? *model.batch : model.batch.emplace(description);
   batch.rows = given.rows;
   for (size_t i = 0; i < batch.inputs.size(); ++i) {
@@ -67,30 +71,80 @@ mlc_batch complete(const mlc_batch *batch) {
   return api::withDefaults(required(batch, "batch"), MLC_BATCH_INIT);
 }
 
-Phase toPhase(mlc_phase phase) { return phase == MLC_TRAIN ? Phase::Train : Phase::Eval; }
+Phase toPhase(mlc_phase phase) {
+  if (phase != MLC_TRAIN && phase != MLC_EVAL)
+    throw InputError("the phase must be MLC_TRAIN or MLC_EVAL");
+  return phase == MLC_TRAIN ? Phase::Train : Phase::Eval;
+}
+
+/// A failure abandons the loop. It is never bad input, since a step may have been done.
+template <typename Work>
+void advanceLoop(mlc_model &model, Work work) {
+  try {
+    work(*model.loop);
+  } catch (const std::exception &error) {
+    model.loop.reset();
+    throw std::runtime_error(error.what());
+  }
+  if (model.loop->takeStopRequest())
+    throw Interrupted(std::format("a callback asked to stop after step {}", model.tally.steps));
+}
 
 } // namespace
 
 mlc_status mlc_model_train_step(mlc_model *model, const mlc_batch *batch) {
-  return guarded([&] {
-    required(model, "model")->session.trainStep(copyLabelledRows(*model, complete(batch)));
+  return exclusively(model, [&] {
+    Batch &rows = copyLabelledRows(*model, complete(batch));
+    if (model->loop)
+      return advanceLoop(*model, [&](api::Loop &loop) { loop.trainStep(rows); });
+    model->session.trainStep(rows);
+    model->tally.countStep();
   });
 }
 
 mlc_status mlc_model_eval_step(mlc_model *model, const mlc_batch *batch) {
-  return guarded([&] {
-    required(model, "model")->session.evalStep(copyLabelledRows(*model, complete(batch)));
+  return exclusively(model, [&] {
+    Batch &rows = copyLabelledRows(*model, complete(batch));
+    if (model->loop)
+      return advanceLoop(*model, [&](api::Loop &loop) { loop.evalStep(rows); });
+    model->session.evalStep(rows);
   });
 }
 
 mlc_status mlc_model_predict_step(mlc_model *model, const mlc_batch *batch, float *const *outputs) {
-  return guarded([&] {
-    required(outputs, "outputs");
-    const std::vector<HostBuffer> &results =
-        required(model, "model")->session.predict(copyInputs(*model, complete(batch)));
-    for (size_t i = 0; i < results.size(); ++i)
-      std::memcpy(required(outputs[i], "an output"), results[i].data(),
-                  batch->rows * model->tensors[MLC_OUTPUT][i].bytes);
+  return exclusively(model, [&] {
+    const std::vector<mlc_tensor_info> &tensors = model->tensors[MLC_OUTPUT];
+    for (size_t i = 0; i < tensors.size(); ++i)
+      required(required(outputs, "outputs")[i], "an output");
+    const auto &results = model->session.predict(copyInputs(*model, complete(batch)));
+    for (size_t i = 0; i < tensors.size(); ++i)
+      std::memcpy(outputs[i], results[i].data(), batch->rows * tensors[i].bytes);
+  });
+}
+
+mlc_status mlc_model_begin_loop(mlc_model *model, const mlc_callbacks *callbacks) {
+  return api::outsideLoop(model, [&] {
+    auto loop =
+        std::make_unique<api::Loop>(model->session, model->tally,
+                                    api::withDefaults(callbacks, MLC_CALLBACKS_INIT), model->note);
+    loop->begin();
+    model->loop = std::move(loop);
+  });
+}
+
+mlc_status mlc_model_end_epoch(mlc_model *model) {
+  return exclusively(model, [&] {
+    if (model->loop)
+      return advanceLoop(*model, [](api::Loop &loop) { loop.endEpoch(); });
+    model->tally.countEpoch();
+  });
+}
+
+mlc_status mlc_model_end_loop(mlc_model *model) {
+  return exclusively(model, [&] {
+    if (!model->loop)
+      throw InputError("the model is in no loop; mlc_model_begin_loop starts one");
+    std::exchange(model->loop, nullptr)->end();
   });
 }
 

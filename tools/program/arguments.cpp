@@ -200,10 +200,10 @@ std::string flagIn(const std::string &word) {
 [[noreturn]] void refuseUnknown(const CLI::App &app, const CLI::App &command,
                                 const std::string &word) {
   static const std::set<std::string> kCompilerFlags = {
-      "--target",      "--batch-size",  "--replicas",    "--optimizer",    "--loss",
-      "--metrics",     "--input-shape", "--precision",   "--freeze",       "--unfreeze",
-      "--cpu",         "--gpu-arch",    "--bucket-size", "--memory-limit", "--local-batch-norm",
-      "--loss-weights"};
+      "--target",       "--batch-size",    "--replicas",    "--optimizer",    "--loss",
+      "--metrics",      "--input-shape",   "--precision",   "--freeze",       "--unfreeze",
+      "--cpu",          "--gpu-arch",      "--bucket-size", "--memory-limit", "--local-batch-norm",
+      "--loss-weights", "--ignore-weights"};
 
   std::string flag = flagIn(word);
   std::string message = std::format("{} does not take '{}'; see {} {} --help", command.get_name(),

@@ -3,8 +3,6 @@
 
 #include "tools/program/arguments.h"
 
-#include <algorithm>
-
 namespace mlc::program {
 
 inline void check(mlc_status status) {
@@ -12,11 +10,20 @@ inline void check(mlc_status status) {
     throw Failure(status, mlc_error_message());
 }
 
-inline std::vector<const char *> pointersTo(const std::vector<std::string> &texts) {
-  std::vector<const char *> pointers(texts.size());
-  std::ranges::transform(texts, pointers.begin(), [](const auto &text) { return text.c_str(); });
-  return pointers;
-}
+/// Lends texts to the API, for as long as both it and they live.
+class Texts {
+public:
+  explicit Texts(const std::vector<std::string> &texts) {
+    for (const std::string &text : texts)
+      pointers.push_back(text.c_str());
+  }
+
+  operator mlc_texts() const & { return {pointers.data(), pointers.size()}; }
+  operator mlc_texts() && = delete;
+
+private:
+  std::vector<const char *> pointers;
+};
 
 inline const char *textOrNull(const std::optional<std::string> &text) {
   return text ? text->c_str() : nullptr;

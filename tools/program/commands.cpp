@@ -10,7 +10,6 @@
 #include <cmath>
 #include <filesystem>
 #include <format>
-#include <list>
 #include <memory>
 
 namespace mlc::program {
@@ -34,26 +33,23 @@ std::optional<Failure> checkFinished(mlc_status status) {
   return std::nullopt;
 }
 
-/// Null without any sources.
-Data openData(const std::vector<std::string> &sources, const Arguments &arguments) {
-  std::list<std::vector<const char *>> lists;
-  auto texts = [&](const std::vector<std::string> &values) {
-    return mlc_texts{lists.emplace_back(pointersTo(values)).data(), values.size()};
-  };
+/// Null without any files.
+Data openData(const std::vector<std::string> &files, const Arguments &arguments) {
+  Texts sources(files), features(arguments.features), labels(arguments.labels),
+      drop(arguments.drop), oneHot(arguments.oneHot), keep(arguments.keep);
   mlc_data_options options = MLC_DATA_OPTIONS_INIT;
-  options.sources = texts(sources).items;
-  options.source_count = sources.size();
-  options.feature = texts(arguments.features);
-  options.label = texts(arguments.labels);
-  options.drop = texts(arguments.drop);
-  options.one_hot = texts(arguments.oneHot);
-  options.keep = texts(arguments.keep);
+  options.sources = sources;
+  options.feature = features;
+  options.label = labels;
+  options.drop = drop;
+  options.one_hot = oneHot;
+  options.keep = keep;
   options.fill_missing = textOrNull(arguments.fillMissing);
   options.encoding = textOrNull(arguments.encoding);
   options.standardize = arguments.standardize;
   options.threads = arguments.model.threads;
   mlc_data *data = nullptr;
-  if (!sources.empty())
+  if (!files.empty())
     check(mlc_data_open(&options, &data));
   return {data, mlc_data_destroy};
 }
@@ -77,7 +73,6 @@ mlc_callbacks reportTo(Console &console, const Arguments &arguments) {
     static_cast<Console *>(context)->show(*event);
     return !interrupted();
   };
-  callbacks.on_note = Console::noteTo;
   callbacks.log_steps = arguments.logSteps;
   callbacks.metrics_seconds = console.showsProgress() ? 1 : INFINITY;
   callbacks.profile_path = textOrNull(arguments.profile);
@@ -103,9 +98,8 @@ void train(mlc_model *model, mlc_data *data, mlc_data *validationData, const Arg
   }
 
   mlc_fit_options options = fitOptionsOf(arguments, validationData);
-  std::vector<const char *> specs = pointersTo(arguments.callbacks);
-  options.callback_specs = specs.data();
-  options.callback_spec_count = specs.size();
+  Texts specs(arguments.callbacks);
+  options.callback_specs = specs;
   std::optional<Failure> failure = checkFinished(mlc_fit(model, data, &options, &callbacks));
 
   if (arguments.saveWeights) {
@@ -113,7 +107,7 @@ void train(mlc_model *model, mlc_data *data, mlc_data *validationData, const Arg
     if (mlc_model_save_weights(model, arguments.saveWeights->c_str()) != MLC_OK)
       throw Failure(MLC_FAILED, mlc_error_message());
     console.note("saved the weights to " + describeSaved(*arguments.saveWeights));
-  } else if (!arguments.modelDir && specs.empty()) { // A callback may have kept them.
+  } else if (!arguments.modelDir && arguments.callbacks.empty()) { // A callback may have kept them.
     console.note("the weights were not kept; --save-weights FILE.weights.h5 saves them");
   }
   if (failure)
@@ -147,9 +141,8 @@ void lead(mlc_model *model, mlc_data *data, mlc_data *validationData, const Argu
           Console &console) {
   setUpModel(model, arguments, console);
   mlc_callbacks callbacks = reportTo(console, arguments);
-  std::vector<const char *> hookFiles = pointersTo(arguments.hooks);
-  callbacks.hook_files = hookFiles.data();
-  callbacks.hook_file_count = hookFiles.size();
+  Texts hookFiles(arguments.hooks);
+  callbacks.hook_files = hookFiles;
   // Nothing has been written so far, so a signal was free to kill at once.
   deferInterruptions();
   switch (arguments.command) {

@@ -7,9 +7,6 @@
 #include <cstdlib>
 #include <iostream>
 
-/// Defined by the model's object file.
-extern "C" const mlc_model_image mlc_image;
-
 int main(int argc, char **argv) {
   using namespace mlc::program;
   constexpr int kFailed = 1, kBadInput = 2;
@@ -20,7 +17,7 @@ int main(int argc, char **argv) {
       canResume = arguments->canResume();
       if (canResume)
         exitOnInterruptions();
-      runCommand(&mlc_image, *arguments);
+      runCommand(mlc_library_image(), *arguments);
     }
     if (!std::cout.flush())
       throw Failure(MLC_FAILED, "cannot write the results to stdout");

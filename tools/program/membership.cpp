@@ -9,11 +9,10 @@ Membership::Membership(const mlc_model_image *image, const Arguments &arguments,
     : canResume(arguments.canResume()) {
   if (arguments.runsAlone)
     return;
-  std::vector<const char *> settings = pointersTo(arguments.sharedSettings);
+  Texts settings(arguments.sharedSettings);
   mlc_cluster_options options = MLC_CLUSTER_OPTIONS_INIT;
   options.timeout_seconds = arguments.model.timeout_seconds;
-  options.settings = settings.data();
-  options.setting_count = settings.size();
+  options.settings = settings;
   options.context = &console;
   options.on_note = Console::noteTo;
   mlc_cluster *joined = nullptr;

@@ -22,16 +22,13 @@ bool hasCheckpoint(const std::optional<std::string> &folder) {
   return step != MLC_UNSET;
 }
 
-void load(mlc_model *model, const std::string &path, const Arguments &arguments, Console &console) {
-  std::vector<const char *> renames = pointersTo(arguments.warmStartRenames);
+void load(mlc_model *model, const std::string &path, const Arguments &arguments) {
+  Texts renames(arguments.warmStartRenames);
   mlc_load_options options = MLC_LOAD_OPTIONS_INIT;
   options.warm_start = arguments.warmStart.has_value();
   options.match = textOrNull(arguments.warmStartMatch);
-  options.renames = renames.data();
-  options.rename_count = renames.size();
-  options.context = &console;
-  options.on_note = Console::noteTo;
-  check(mlc_model_load(model, path.c_str(), &options));
+  options.renames = renames;
+  check(mlc_model_load_weights(model, path.c_str(), &options));
 }
 
 /// Leaves a training job's checkpoint to `mlc_fit`.
@@ -40,13 +37,13 @@ void loadWeights(mlc_model *model, const Arguments &arguments, Console &console)
   const auto &file = arguments.weights ? arguments.weights : arguments.warmStart;
   if (hasCheckpoint(arguments.modelDir)) {
     if (!trains)
-      load(model, *arguments.modelDir, arguments, console);
+      load(model, *arguments.modelDir, arguments);
     else if (file)
       console.note(std::format("{} is not used, because {} holds a checkpoint",
                                arguments.weights ? "--weights" : "--warm-start",
                                *arguments.modelDir));
   } else if (file) {
-    load(model, *file, arguments, console);
+    load(model, *file, arguments);
   } else if (!trains && arguments.modelDir) {
     throw Failure(MLC_BAD_INPUT,
                   std::format("there is no checkpoint in '{}'; train with that --model-dir first",

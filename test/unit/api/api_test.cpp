@@ -1,6 +1,7 @@
 #include "runtime/api/mlc.h"
 
 #include "test/unit/api/line_model.h"
+#include "test/unit/api/statuses.h"
 #include "test/unit/testing/files.h"
 
 #include <cmath>
@@ -16,12 +17,6 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-#define EXPECT_OK(call) EXPECT_EQ(call, MLC_OK) << mlc_error_message()
-
-std::string badInput(mlc_status status) {
-  return status == MLC_BAD_INPUT ? mlc_error_message() : "status " + std::to_string(status);
-}
-
 class ApiTest : public InFolder {
 protected:
   void SetUp() override {
@@ -30,7 +25,7 @@ protected:
     ASSERT_EQ(mlc_model_create(lineModel(), nullptr, &model), MLC_OK) << mlc_error_message();
     write("rows.npy", floatNpy("(10,)", {0, 1, 2, 3, 4, 5, 6, 7, 8, 9}));
     const char *sources[] = {"x=rows.npy", "y=rows.npy"};
-    mlc_data_options dataOptions{sizeof dataOptions, sources, 2};
+    mlc_data_options dataOptions{sizeof dataOptions, {sources, 2}};
     ASSERT_EQ(mlc_data_open(&dataOptions, &data), MLC_OK) << mlc_error_message();
     options.shuffle = false;
   }
@@ -107,6 +102,8 @@ TEST_F(ApiTest, ChecksTheDevicesUnlessTheHeaderIsTooOldToHaveThem) {
   EXPECT_THAT(badInput(create(given)), HasSubstr("the timeout must be 0 or more"));
   given.struct_size = offsetof(mlc_model_options, devices);
   EXPECT_OK(create(given));
+  given.threads = 1 << 20;
+  EXPECT_THAT(badInput(create(given)), HasSubstr("must be from 0 to 1024"));
 }
 
 TEST_F(ApiTest, ReadsTheMetricsForProgressOnlyAsOftenAsAsked) {
@@ -159,10 +156,10 @@ TEST_F(ApiTest, SavesAndLoadsWeightsWithTheirScale) {
   EXPECT_OK(mlc_model_save_weights(model, "a.weights.h5"));
   EXPECT_OK(mlc_model_set_input_scale(model, 1));
   EXPECT_OK(mlc_model_init(model, 7));
-  EXPECT_THAT(badInput(mlc_model_load_weights(model, "rows.npy")),
+  EXPECT_THAT(badInput(mlc_model_load_weights(model, "rows.npy", nullptr)),
               HasSubstr("not a file of weights"));
   EXPECT_EQ(weight(), 7);
-  EXPECT_OK(mlc_model_load_weights(model, "a.weights.h5"));
+  EXPECT_OK(mlc_model_load_weights(model, "a.weights.h5", nullptr));
   EXPECT_EQ(weight(), 3);
   EXPECT_EQ(mlc_model_input_scale(model), 0.5);
 }

@@ -127,18 +127,19 @@ struct LineImage {
   std::vector<abi::Kernel> kernels;
   std::vector<uint8_t> bytes;
   abi::Image image{};
+  mlc_model_image handle{&image};
 };
 
 } // namespace
 
 const mlc_model_image *lineModel() {
   static const LineImage line({"in", abi::DType::F32, {1}});
-  return reinterpret_cast<const mlc_model_image *>(&line.image);
+  return &line.handle;
 }
 
 const mlc_model_image *lineModelOnIds() {
   static const LineImage line({"in", abi::DType::F32, {1}, 10, "table"});
-  return reinterpret_cast<const mlc_model_image *>(&line.image);
+  return &line.handle;
 }
 
 } // namespace mlc::testing

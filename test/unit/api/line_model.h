@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/api/mlc.h"
+#include "runtime/api/image.h"
 
 #include <vector>
 

@@ -27,7 +27,7 @@ protected:
           floatNpy("(20,)", {.1F,  .2F,  .3F,  .4F,  .5F,  .6F,  .7F,  .8F,  .9F,  1.F,
                              .15F, .25F, .35F, .45F, .55F, .65F, .75F, .85F, .95F, .05F}));
     const char *sources[] = {"x=rows.npy", "y=rows.npy"};
-    mlc_data_options dataOptions{sizeof dataOptions, sources, 2};
+    mlc_data_options dataOptions{sizeof dataOptions, {sources, 2}};
     ASSERT_EQ(mlc_data_open(&dataOptions, &data), MLC_OK) << mlc_error_message();
     options.validation_split = 0.25; // 4 steps of training, and 2 of validation.
     options.summary_steps = 0;

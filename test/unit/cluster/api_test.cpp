@@ -1,5 +1,5 @@
 // A cluster through the C API, whose worker is a child process.
-#include "runtime/api/mlc.h"
+#include "runtime/api/image.h"
 #include "runtime/device/cpu/backend.h"
 #include "test/unit/cluster/free_port.h"
 
@@ -36,7 +36,8 @@ const mlc_model_image *image() {
                                  .programBytes = kProgram.size(),
                                  .kernels = &kKernel,
                                  .backend = &mlc_cpu_backend};
-  return reinterpret_cast<const mlc_model_image *>(&kImage);
+  static const mlc_model_image kHandle{&kImage};
+  return &kHandle;
 }
 
 class ClusterApi : public ::testing::Test {

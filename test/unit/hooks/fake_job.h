@@ -89,7 +89,7 @@ private:
     return *this;
   }
 
-  Session model{*reinterpret_cast<const abi::Image *>(lineModel()), {.threads = 1}, 0};
+  Session model{*lineModel()->code, {.threads = 1}, 0};
   Texts names;
   Hooks hooks;
   Progress state;

@@ -23,8 +23,7 @@ protected:
     write("ones.npy", floatNpy("(4, 1)", {1, 1, 1, 1}));
     const char *sources[] = {"x=ones.npy", "y=ones.npy"};
     mlc_data_options files = MLC_DATA_OPTIONS_INIT;
-    files.sources = sources;
-    files.source_count = 2;
+    files.sources = {sources, 2};
     ASSERT_EQ(mlc_data_open(&files, &data), MLC_OK);
     ASSERT_EQ(mlc_model_create(lineModel(), nullptr, &model), MLC_OK);
     options.epochs = 3;
@@ -74,8 +73,7 @@ TEST_F(UserHook, WritesWeightsAndSetsTheRate) {
 
 TEST_F(UserHook, SeesWhatKerasCallbacksLogAndStopsTheJob) {
   const char *specs[] = {"ReduceLROnPlateau"};
-  options.callback_specs = specs;
-  options.callback_spec_count = 1;
+  options.callback_specs = {specs, 1};
   options.validation_data = data;
   auto stop = [](mlc_hook_job *job) {
     const mlc_hook_metrics *metrics = job->metrics(job);
@@ -93,8 +91,7 @@ TEST_F(UserHook, SeesWhatKerasCallbacksLogAndStopsTheJob) {
 
 TEST_F(UserHook, APathThatGoesBadAfterAStepIsAFailureAndNotBadInput) {
   const char *specs[] = {"ModelCheckpoint('w.weights.h5')"};
-  options.callback_specs = specs;
-  options.callback_spec_count = 1;
+  options.callback_specs = {specs, 1};
   auto block = [](mlc_hook_job *) { std::filesystem::create_directory("w.weights.h5"); };
   EXPECT_EQ(fit(&mlc_hook::after_step, block), MLC_FAILED);
   EXPECT_THAT(mlc_error_message(), HasSubstr("it names a folder"));
