@@ -1,6 +1,3 @@
-# Users build their hooks against this copy, which has no other header beside it.
-configure_file(runtime/api/mlc_hook.h include/mlc_hook.h COPYONLY)
-
 # mlc_add_hook(NAME SOURCE) builds NAME.so as a user would, in the matching folder under build/.
 function(mlc_add_hook name source)
   add_library(${name} MODULE ${source})

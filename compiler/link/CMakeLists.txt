@@ -1,5 +1,14 @@
-add_library(mlc_linker STATIC bundle.cpp data_object.cpp installation.cpp libraries.cpp linker.cpp)
+add_library(mlc_linker STATIC
+  bundle.cpp
+  c_header.cpp
+  data_object.cpp
+  host_versions.cpp
+  installation.cpp
+  libraries.cpp
+  library_files.cpp
+  linker.cpp)
 mlc_use_mlir(mlc_linker)
 target_link_libraries(mlc_linker PRIVATE mlc_support lldELF lldCommon)
 
 include(support.cmake)
+include(library.cmake)

@@ -79,10 +79,10 @@ void replaceFolder(const fs::path &target, const fs::path &replacement, const fs
 } // namespace
 
 Bundle::Bundle(fs::path path, std::string name)
-    : destination(std::move(path)), programName(std::move(name)) {
+    : destination(std::move(path)), linkedName(std::move(name)) {
   if (destination.empty())
     throw InputError("cannot write to an empty folder name");
-  if (programName == kLibraries)
+  if (linkedName == kLibraries)
     throw InputError("--bundle names the program after the model, but 'lib' is the name of its "
                      "folder of libraries; rename the model's file");
   try {
@@ -114,13 +114,13 @@ void Bundle::checkReplaceable() const {
     refuse("that is the current folder");
 }
 
-void Bundle::write(const ModelCode &model, bool withUcc) const {
+void Bundle::write(const Link &link, bool withUcc) const {
   try {
     Workplace workplace(target);
     fs::path folder = workplace / "new";
     fs::create_directories(folder / kLibraries);
-    linkExecutable(model, folder / programName, fs::path("$ORIGIN") / kLibraries);
-    copyLibraries(folder / programName, folder / kLibraries, withUcc);
+    link(folder, fs::path("$ORIGIN") / kLibraries);
+    copyLibraries(folder / linkedName, folder / kLibraries, withUcc);
     writeManifest(folder);
     checkReplaceable(); // Compiling may have taken minutes.
     replaceFolder(target, folder, workplace / "old");

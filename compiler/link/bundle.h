@@ -1,25 +1,33 @@
 #pragma once
 
-#include "compiler/link/linker.h"
+#include <filesystem>
+#include <functional>
+#include <string>
 
 namespace mlc {
 
-/// A folder with a program and, under `lib`, the libraries that it needs beyond glibc. It appears
-/// whole or not at all, and replaces only an empty folder or one that holds nothing but a bundle.
+/// A folder with a program or a model's library and, under `lib`, the libraries that it needs
+/// beyond glibc. It appears whole or not at all, and replaces only an empty folder or one that
+/// holds nothing but a bundle.
 class Bundle {
 public:
-  /// Throws `InputError` if it could not be written there. Writes nothing yet.
-  Bundle(std::filesystem::path destination, std::string programName);
+  /// Writes the bundle's own files into `folder`, to look for their libraries in `runPath`.
+  using Link = std::function<void(const std::filesystem::path &folder,
+                                  const std::filesystem::path &runPath)>;
 
-  /// `withUcc`: whether the program may run in a cluster of CPUs.
-  void write(const ModelCode &model, bool withUcc) const;
+  /// `linkedName` is that of the program or library. Throws `InputError` if it could not be written
+  /// there. Writes nothing yet.
+  Bundle(std::filesystem::path destination, std::string linkedName);
+
+  /// `withUcc`: whether the model may run in a cluster of CPUs.
+  void write(const Link &link, bool withUcc) const;
 
 private:
   void checkReplaceable() const;
 
   std::filesystem::path destination; ///< As the user spelled it.
   std::filesystem::path target;      ///< With links resolved.
-  std::string programName;
+  std::string linkedName;
 };
 
 } // namespace mlc

@@ -1,6 +1,7 @@
 #include "compiler/link/libraries.h"
 
 #include "compiler/link/binary_file.h"
+#include "compiler/link/host_versions.h"
 #include "compiler/link/installation.h"
 #include "compiler/link/licenses.h"
 #include "runtime/support/output_file.h"
@@ -38,7 +39,9 @@ void copyStripped(const std::set<std::string> &libraries, const fs::path &folder
   fs::path source = libraryFolder();
   for (const std::string &name : libraries) {
     fs::create_directories((folder / name).parent_path());
-    writeFile(folder / name, stripped(source / name));
+    std::string bytes = stripped(source / name);
+    relaxVersionNeeds(bytes);
+    writeFile(folder / name, bytes);
   }
 }
 

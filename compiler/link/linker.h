@@ -16,9 +16,15 @@ struct ModelCode {
   std::string_view initialWeights; ///< If there are any, `object` refers to them by their symbol.
 };
 
-/// Links a model with the runtime and its `main`, inside this process. The program
-/// will look for its libraries in `runPath`.
+// These link inside this process. What they write will look for its libraries in `runPath`.
+
+/// A model with the runtime and its `main`.
 void linkExecutable(const ModelCode &model, const std::filesystem::path &output,
-                    const std::filesystem::path &runPath = libraryFolder());
+                    const std::filesystem::path &runPath);
+
+/// A model with the runtime. It exports the C API, and its image as `imageFunction`.
+void linkLibrary(const ModelCode &model, const std::string &soname,
+                 const std::string &imageFunction, const std::filesystem::path &output,
+                 const std::filesystem::path &runPath);
 
 } // namespace mlc

@@ -37,6 +37,7 @@ string(JOIN " " program Scrt1.o ${start_files} libmlc_program.a ${archives} ${fl
 file(CONFIGURE OUTPUT ${support}/library.ld CONTENT "INPUT(${library})\n")
 file(CONFIGURE OUTPUT ${support}/program.ld CONTENT "INPUT(${program})\n")
 set(files LICENSES.txt library.ld program.ld Scrt1.o ${start_files} libmlc_program.a ${archives} ${end_files})
+list(APPEND files exports.ld libstdc++.a runtime_id.txt) # From library.cmake.
 
 file(REMOVE ${support}/libdevice.bc ${support}/ptxas)
 if(MLC_HAS_CUDA)

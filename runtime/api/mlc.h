@@ -9,8 +9,9 @@
  * Ownership.  A handle belongs to the caller until its _destroy function, which accepts NULL.
  *             Arguments are only borrowed for the call, unless their comment says otherwise.
  * Threads.    One thread at a time, any thread, may use a handle. Different handles are
- *             independent. Callbacks come on the calling thread, and must return: no exception or
- *             longjmp may leave them.
+ *             independent, but two models that use several GPUs each must not use the same one
+ *             from two threads at once. Callbacks come on the calling thread, and must return: no
+ *             exception or longjmp may leave them.
  */
 #ifndef MLC_H
 #define MLC_H

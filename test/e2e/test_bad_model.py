@@ -333,7 +333,7 @@ def test_bad_model(refusal, message, given):
         "--gpu-arch sm_70 is too old; mlc needs sm_75": "--gpu-arch=sm_90,sm_70",
         "--gpu-arch takes names such as sm_75": "--gpu-arch=90",
         "or sm_90 (H100), not 'sm_90a'": "--gpu-arch=sm_90a",
-        "--emit library is not supported yet": "--emit=library",
+        "--emit takes executable, library, mlir": "--emit=object",
         '--freeze: "nothing" matches no layer': "--freeze=nothing",
         "--unfreeze: '(a' is not a regular expression": "--unfreeze=(a",
         "did you mean --batch-size?": "--batch_size=3",

@@ -103,7 +103,7 @@ def test_a_failure_leaves_the_earlier_bundle(mlc, model, tmp_path):
         (["-o", "absent/out"], "cannot write 'absent/out': No such file"),
         (["-o", ""], "an empty folder name"),
         (["-o", "-"], "cannot print with -o -"),
-        (["--emit", "llvm"], "takes no --emit but executable"),
+        (["--emit", "llvm"], "takes no --emit but executable or library"),
     ],
 )
 def test_refusals(mlc, model, tmp_path, flags, message):

@@ -38,7 +38,7 @@ void addTargetFlags(CLI::App &command, Request &request) {
       ->type_name("KIND");
   command
       .add_option("--cpu", target.cpu,
-                  "Such as x86-64-v3 (default: this machine's, or that for a bundle)")
+                  "Such as x86-64-v3 (default: this machine's, or that for a library or bundle)")
       ->type_name("NAME");
   command
       .add_option_function<std::vector<std::string>>(
@@ -120,15 +120,15 @@ CLI::App &addCommand(CLI::App &app, Request &request, const std::string &name,
 Request::Emit parseEmit(const std::string &kind) {
   if (kind == "executable")
     return Request::Emit::Executable;
+  if (kind == "library")
+    return Request::Emit::Library;
   if (kind == "mlir")
     return Request::Emit::Mlir;
   if (kind == "llvm")
     return Request::Emit::Llvm;
   if (kind == "ptx")
     return Request::Emit::Ptx;
-  if (kind == "library")
-    throw InputError("--emit library is not supported yet");
-  throw InputError("--emit takes executable, mlir, llvm or ptx, not '" + kind + "'");
+  throw InputError("--emit takes executable, library, mlir, llvm or ptx, not '" + kind + "'");
 }
 
 void addCompile(CLI::App &app, Request &request) {
@@ -146,7 +146,7 @@ void addCompile(CLI::App &app, Request &request) {
   command
       .add_option_function<std::string>(
           "--emit", [&](auto &kind) { request.emit = parseEmit(kind); },
-          "executable (default), mlir, llvm or ptx")
+          "executable (default); library, for libOUT.so and OUT.h; or mlir, llvm or ptx")
       ->type_name("KIND");
   command.add_flag("--bundle", request.bundle,
                    "Make OUT a folder that runs where mlc is not installed");

@@ -64,7 +64,7 @@ void Job::writeExecutable(const std::filesystem::path &path) {
   ModelCode code = emitCode();
   OutputFile output(path);
   llvm::sys::RemoveFileOnSignal(output.temporaryPath().string());
-  linkExecutable(code, output.temporaryPath());
+  linkExecutable(code, output.temporaryPath(), runPathOfLibraries());
   output.commit();
   // A program that replaces this process must still ignore the signals that nohup ignores.
   llvm::sys::unregisterHandlers();

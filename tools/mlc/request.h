@@ -8,7 +8,7 @@ namespace mlc::cli {
 /// What the command line asks for.
 struct Request {
   enum class Command : uint8_t { Compile, Summary, Run, Inspect, Doctor };
-  enum class Emit : uint8_t { Executable, Mlir, Llvm, Ptx };
+  enum class Emit : uint8_t { Executable, Library, Mlir, Llvm, Ptx };
 
   Command command = Command::Compile;
   std::string model;           ///< For `Inspect`, the file to list.

@@ -12,7 +12,7 @@
 namespace mlc::cli {
 namespace {
 
-/// AVX2: nearly every machine that a bundle may be taken to.
+/// AVX2: nearly every machine that a library or a bundle may be taken to.
 constexpr const char *kPortableCpu = "x86-64-v3";
 
 bool namesCpu(const std::string &devices) { return toLower(devices) == "cpu"; }
@@ -100,7 +100,8 @@ void settleTargetFlags(Request &request) {
     throw InputError("--devices cpu is only for --target cpu");
   if (target.target == Target::Cpu && gpuFlag)
     throw InputError(*gpuFlag + " is only for GPUs; use it with --target cuda");
-  if (request.bundle && target.target == Target::Cpu && target.cpu.empty())
+  bool travels = request.bundle || request.emit == Request::Emit::Library;
+  if (travels && target.target == Target::Cpu && target.cpu.empty())
     target.cpu = kPortableCpu;
 }
 

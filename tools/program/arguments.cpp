@@ -118,7 +118,7 @@ void addRunFlags(CLI::App &app, Arguments &arguments) {
 void addWarmStartFlags(CLI::App &app, Arguments &arguments) {
   CLI::Option *warmStart =
       app.add_option("--warm-start", arguments.warmStart,
-                     "Load the weights that fit from such a file, and initialize the rest")
+                     "Load the weights that fit from a file as for --weights; initialize the rest")
           ->type_name("FILE")
           ->excludes("--weights");
   app.add_option("--warm-start-match", arguments.warmStartMatch,
@@ -144,7 +144,7 @@ void addTrainFlags(CLI::App &app, Arguments &arguments) {
            "Call N steps an epoch (default: one pass over the data)");
   addReal(app, "--learning-rate", arguments.learningRate, "Replace the optimizer's learning rate");
   addCount(app, "--seed", arguments.model.seed, 0,
-           "Seed the initial weights, shuffling and dropout (default: 0, or the checkpoint's)")
+           "Seed the initializers, shuffling and dropout (default: 0, or the checkpoint's)")
       ->each([&](const std::string &) { fit.replaces_seed = true; });
   app.add_flag_callback("--no-shuffle", [&] { fit.shuffle = false; }, "Keep the rows in order");
   addRepeated(app, "--callback", arguments.callbacks, "SPEC",

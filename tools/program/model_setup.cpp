@@ -48,8 +48,9 @@ void loadWeights(mlc_model *model, const Arguments &arguments, Console &console)
     throw Failure(MLC_BAD_INPUT,
                   std::format("there is no checkpoint in '{}'; train with that --model-dir first",
                               *arguments.modelDir));
-  } else if (!trains && mlc_model_tensor_count(model, MLC_WEIGHT) > 0 &&
-             !mlc_model_has_initial_weights(model)) {
+  } else if (!trains && mlc_model_has_initial_weights(model)) {
+    console.note("using the weights that were compiled in; --weights or --model-dir gives others");
+  } else if (!trains && mlc_model_tensor_count(model, MLC_WEIGHT) > 0) {
     throw Failure(MLC_BAD_INPUT, "the model has no trained weights; give --weights FILE, such as "
                                  "one that train wrote with --save-weights");
   }
