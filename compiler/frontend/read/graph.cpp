@@ -14,6 +14,7 @@ namespace {
 
 /// As Keras names a class in a weights file: "Conv2D" is "conv2d", and "ReLU" is "re_lu".
 std::string groupName(llvm::StringRef name) {
+  name = name.substr(name.rfind('.') + 1); // Without the module of a user's own class.
   if (name == "GroupQueryAttention")
     name = "GroupedQueryAttention"; // The class's own name, which Keras does not export.
   std::string result;
