@@ -95,6 +95,14 @@ def test_class_weights_are_sample_weights_for_training_only(classifier):
     assert by_class["val_loss"] == by_row["val_loss"] != everywhere["val_loss"]
 
 
+def test_using_the_weights_that_were_compiled_in_is_noted(classifier, compile_model, data):
+    classifier.train(data, "--save-weights", "w.keras")
+    program = compile_model(classifier.folder / "w.keras")
+    arguments = "evaluate", "--data", data
+    assert "note: using the weights that were compiled in" in program(*arguments).stderr
+    assert "compiled in" not in program(*arguments, "--weights", "w.keras").stderr
+
+
 def test_the_scale_is_saved_with_the_weights(classifier, data):
     classifier.train(data, "--scale", "1/16", "--save-weights", "w.weights.h5")
     weights = ["--weights", "w.weights.h5"]
