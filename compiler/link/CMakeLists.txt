@@ -1,4 +1,5 @@
 add_library(mlc_linker STATIC
+  binary_file.cpp
   bundle.cpp
   c_header.cpp
   data_object.cpp
@@ -6,6 +7,7 @@ add_library(mlc_linker STATIC
   installation.cpp
   libraries.cpp
   library_files.cpp
+  licenses.cpp
   linker.cpp)
 mlc_use_mlir(mlc_linker)
 target_link_libraries(mlc_linker PRIVATE mlc_support lldELF lldCommon)

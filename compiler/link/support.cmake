@@ -56,5 +56,3 @@ list(TRANSFORM runtime REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE archi
 list(TRANSFORM files PREPEND ${support}/)
 set_target_properties(mlc_program_support PROPERTIES ARCHIVES "${archive_paths}"
                                                      FILES "${files};${support}/files.txt")
-
-target_sources(mlc_linker PRIVATE binary_file.cpp licenses.cpp)
