@@ -3,7 +3,7 @@
 #include "runtime/abi/weight_names.h"
 #include "runtime/api/log_arrays.h"
 #include "runtime/api/mlc_hook.h"
-#include "runtime/hooks/hook.h"
+#include "runtime/training/hook.h"
 
 #include <exception>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/api/mlc_hook.h"
-#include "runtime/hooks/hook.h"
+#include "runtime/training/hook.h"
 
 namespace mlc::api {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/data/dataset.h"
-#include "runtime/hooks/hook.h"
+#include "runtime/training/hook.h"
 
 #include <filesystem>
 #include <map>

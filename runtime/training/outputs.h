@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/data/dataset.h"
-#include "runtime/hooks/hook.h"
+#include "runtime/training/hook.h"
 
 namespace mlc {
 

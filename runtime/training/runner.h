@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/hooks/hook.h"
 #include "runtime/support/note.h"
+#include "runtime/training/hook.h"
 
 #include <functional>
 #include <map>

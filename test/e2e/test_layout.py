@@ -41,9 +41,6 @@ USERS = {
     "*.* */*": "compiler kernels runtime tools examples",
 }
 
-# The training loop calls the hooks through this header, so it counts as a part of the loop.
-COUNTS_AS = {"runtime/hooks/hook.h": "training"}
-
 SOURCES = {".c", ".cpp", ".h", ".inc", ".td"}
 INCLUDE = re.compile(r'^[ \t]*(?:#[ \t]*)?include[ \t]*([<"])([^">]+)', re.MULTILINE)
 
@@ -77,7 +74,7 @@ def forbidden(root):
 
 def part_of(path):
     """A folder in a top folder, or a file there, of which those with one stem count as one."""
-    return COUNTS_AS.get(str(path), path.parts[1].partition(".")[0])
+    return path.parts[1].partition(".")[0]
 
 
 def cycle(root, folder):

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runtime/hooks/callbacks/arguments.h"
-#include "runtime/hooks/hook.h"
 #include "runtime/support/error.h"
+#include "runtime/training/hook.h"
 
 #include <cstring>
 #include <memory>

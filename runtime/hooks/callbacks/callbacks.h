@@ -1,7 +1,7 @@
 // Keras's callbacks, as hooks of a training job.
 #pragma once
 
-#include "runtime/hooks/hook.h"
+#include "runtime/training/hook.h"
 
 #include <span>
 

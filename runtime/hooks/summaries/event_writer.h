@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/hooks/hook.h"
 #include "runtime/hooks/summaries/histogram.h"
+#include "runtime/training/hook.h"
 
 #include <filesystem>
 #include <fstream>

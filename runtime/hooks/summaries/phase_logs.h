@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/hooks/hook.h"
+#include "runtime/training/hook.h"
 
 namespace mlc::summaries {
 
