@@ -4,6 +4,7 @@
 #include "compiler/codegen/object.h"
 #include "compiler/link/linker.h"
 #include "compiler/memory/limit.h"
+#include "compiler/origins.h"
 #include "compiler/passes.h"
 #include "compiler/pipeline.h"
 
@@ -28,8 +29,8 @@ struct Compilation::Impl {
   void run(function_ref<void(PassManager &)> addPasses) const {
     std::string messages;
     ScopedDiagnosticHandler handler(module->getContext(), [&](Diagnostic &diagnostic) {
-      if (auto layer = diagnostic.getLocation()->findInstanceOf<NameLoc>())
-        messages += std::format("layer '{}': ", layer.getName().str());
+      if (StringRef layer = layerAt(diagnostic.getLocation()); !layer.empty())
+        messages += std::format("layer '{}': ", layer.str());
       messages += diagnostic.str() + "\n";
     });
     PassManager passes(module->getContext());

@@ -1,5 +1,6 @@
 #include "tools/mlc/page/attribution.h"
 
+#include "compiler/codegen/library_call.h"
 #include "compiler/origins.h"
 #include "dialects/nn/ops.h"
 
@@ -27,19 +28,6 @@ bool worksOnData(Operation *op, const DenseSet<Value> &data) {
 }
 
 } // namespace
-
-std::string routineName(exec::LibraryOp call) {
-  Attribute routine = call.getRoutine();
-  std::string name = routine.getAbstractAttribute().getName().split('.').second.str();
-  auto conv = dyn_cast<exec::ConvAttr>(routine);
-  if (conv && conv.getPass() != exec::ConvPass::Forward)
-    return name + "_" + stringifyConvPass(conv.getPass()).str();
-  auto attention = dyn_cast<exec::AttentionAttr>(routine);
-  auto recur = dyn_cast<exec::RecurAttr>(routine);
-  bool isGradient =
-      (attention && attention.getGradient()) || (recur && recur.getPass() == exec::RecurPass::Grad);
-  return isGradient ? name + "_grad" : name;
-}
 
 void WorkList::add(Origin origin, StringRef op) {
   auto [entry, isNew] = indices.try_emplace(origin, work.size());

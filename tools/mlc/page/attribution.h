@@ -40,7 +40,4 @@ private:
   const mlir::SymbolTable &symbols;
 };
 
-/// Such as "matmul" or "conv_filter_grad".
-std::string routineName(exec::LibraryOp call);
-
 } // namespace mlc::page

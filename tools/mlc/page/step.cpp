@@ -1,5 +1,6 @@
 #include "tools/mlc/page/step.h"
 
+#include "compiler/codegen/library_call.h"
 #include "compiler/cost.h"
 #include "compiler/memory/limit.h"
 #include "compiler/origins.h"
