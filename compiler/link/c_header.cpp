@@ -71,8 +71,11 @@ std::string defineModel(const abi::Model &model, const std::string &prefix) {
   return text;
 }
 
-std::string readApiHeader(const char *name) {
-  return mapFile(supportFolder().parent_path().parent_path() / "include" / name)->getBuffer().str();
+std::string copyApi() {
+  std::string text;
+  for (const std::filesystem::path &header : apiHeaders())
+    text += "\n" + mapFile(header)->getBuffer().str();
+  return text;
 }
 
 } // namespace
@@ -112,13 +115,10 @@ const struct mlc_model_image *{3}(void);
 #endif
 
 #endif /* {1}_MLC_H */
-
-{4}
-{5})";
+{4})";
   std::string prefix = llvm::StringRef(identifier).upper();
   return std::format(kTemplate, kHeaderMark, prefix, defineModel(model, prefix),
-                     imageFunctionOf(identifier), readApiHeader("mlc.h"),
-                     readApiHeader("mlc_hook.h"));
+                     imageFunctionOf(identifier), copyApi());
 }
 
 } // namespace mlc

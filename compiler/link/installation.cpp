@@ -12,8 +12,15 @@ namespace fs = std::filesystem;
 
 namespace mlc {
 
-fs::path supportFolder() {
-  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "mlc";
+fs::path installationPrefix() {
+  return fs::read_symlink("/proc/self/exe").parent_path().parent_path();
+}
+
+fs::path supportFolder() { return installationPrefix() / "lib" / "mlc"; }
+
+std::vector<fs::path> apiHeaders() {
+  fs::path folder = installationPrefix() / "include";
+  return {folder / "mlc.h", folder / "mlc_hook.h"};
 }
 
 fs::path libraryFolder() { return fs::canonical(supportFolder() / "libraries"); }

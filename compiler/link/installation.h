@@ -7,9 +7,15 @@
 
 namespace mlc {
 
+/// The folder that mlc is installed in.
+std::filesystem::path installationPrefix();
+
 /// Holds the start files, the runtime and the linker scripts that list them; see support.cmake
 /// here. A build with the CUDA toolkit adds `libdevice.bc`.
 std::filesystem::path supportFolder();
+
+/// The API's headers, of which a library's header holds a copy.
+std::vector<std::filesystem::path> apiHeaders();
 
 /// Holds the shared libraries that programs are linked against, but for glibc's.
 std::filesystem::path libraryFolder();

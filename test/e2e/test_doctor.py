@@ -95,6 +95,12 @@ def test_a_damaged_file_is_named(copy, command, name, subject, damage):
     assert found["CPU"].startswith("ok")
 
 
+def test_a_lost_header_is_named(copy, command):
+    (copy / "include" / "mlc_hook.h").unlink()
+    found = examine(command(copy / "bin" / "mlc"), status=1)
+    assert re.match("broken: .*include/mlc_hook.h' is missing", found["Installation"])
+
+
 def test_of_many_faults_only_the_first_are_named(copy, command):
     for file in copy.glob("lib/mlc/*.[ao]"):
         file.unlink()

@@ -17,7 +17,7 @@ namespace {
 /// What mlc and its programs are linked against, or open by name.
 std::set<std::string> directLibraries() {
   std::set<std::string> libraries(std::begin(kUccLibraries), std::end(kUccLibraries));
-  for (const std::string &name : neededBy(supportFolder() / "../../bin/mlc"))
+  for (const std::string &name : neededBy(installationPrefix() / "bin" / "mlc"))
     if (fs::exists(libraryFolder() / name))
       libraries.insert(name);
   for (const fs::path &file : supportFiles())

@@ -23,9 +23,13 @@ using enum Finding::State;
 constexpr const char *kInstallation = "Installation", *kReinstall = "; install mlc again";
 constexpr size_t kMaxFilesNamed = 5;
 
-void checkFile(const fs::path &file) {
+void checkPresent(const fs::path &file) {
   if (!fs::exists(file) || fs::is_empty(file))
     throw std::runtime_error(std::format("'{}' is missing or empty", file.string()));
+}
+
+void checkFile(const fs::path &file) {
+  checkPresent(file);
   if (file.extension() != ".ld" && file.extension() != ".txt")
     checkWhole(file);
 }
@@ -43,6 +47,8 @@ std::vector<std::string> findFaults() {
     for (const fs::path &file : supportFiles())
       attempt([&] { checkFile(supportFolder() / file); });
   });
+  for (const fs::path &header : apiHeaders())
+    attempt([&] { checkPresent(header); });
   return faults;
 }
 
@@ -80,7 +86,7 @@ std::vector<Finding> checkInstallation() {
   } catch (const InputError &error) {
     return {{Broken, kInstallation, error.what()}};
   }
-  return {{Ok, kInstallation, supportFolder().parent_path().parent_path()}};
+  return {{Ok, kInstallation, installationPrefix()}};
 }
 
 Finding checkCpu() {
