@@ -5,7 +5,7 @@ set(support ${PROJECT_BINARY_DIR}/lib/mlc)
 set(api_header ${PROJECT_SOURCE_DIR}/runtime/api/mlc.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${api_header})
 file(READ ${api_header} api)
-string(REGEX MATCHALL "mlc_[a-z_]+\\(" functions "${api}")
+string(REGEX MATCHALL "mlc_[a-z0-9_]+\\(" functions "${api}")
 list(TRANSFORM functions REPLACE "\\(" "")
 list(JOIN functions " " spaced_functions)
 file(CONFIGURE OUTPUT ${support}/exports.ld CONTENT [[
