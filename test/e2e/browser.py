@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from unittest import mock
 
 from selenium import webdriver
 from selenium.webdriver.common.by import By
@@ -46,7 +47,9 @@ def firefox(prefix, home):
     service = webdriver.FirefoxService(
         str(prefix / "bin/geckodriver"), env=environment, log_output=str(home / "geckodriver.log")
     )
-    with webdriver.Firefox(options, service) as driver:
+    # Selenium would go through the machine's proxy, if it has one, to reach geckodriver.
+    direct = mock.patch.dict(os.environ, no_proxy="localhost")
+    with direct, webdriver.Firefox(options, service) as driver:
         driver.set_window_size(1500, 1500)
         yield driver
 
