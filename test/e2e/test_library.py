@@ -76,9 +76,8 @@ def test_odd_names_stay_text_in_the_header_and_the_trace(mlc, command, tmp_path)
     library = compile_library(mlc, model, "odd")
     assert (tmp_path / "odd.h").read_bytes().isascii()
     host = build_host(command(TOOLCHAIN / "clang"), "names.c", [library], "-std=c99")
-    assert command(host)().stdout.split("\0")[:-1] == [
-        *[ODD, f"in {ODD}", f"out {ODD}", f"out {ODD}", f"out {ODD}/kernel", f"metric {ODD}"]
-    ]
+    names = [ODD, f"in {ODD}", f"out {ODD}", f"out {ODD}", f"out {ODD}/kernel", f"metric {ODD}"]
+    assert command(host)().stdout.split("\0")[:-1] == names
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     assert f"out {ODD}" in {e["args"]["layer"] for e in events if e.get("cat") == "kernel"}
     assert [e["args"]["step"] for e in events if e.get("cat") == "step"] == [4, 5, 6]
