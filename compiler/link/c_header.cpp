@@ -41,14 +41,16 @@ const char *typeInC(abi::DType dtype) {
 std::string defineTensors(const std::string &kind, const std::vector<Tensor> &tensors) {
   std::string text = std::format("\n#define {}_COUNT {}\n", kind, tensors.size());
   for (auto [index, tensor] : llvm::enumerate(tensors))
-    text += std::format("#define {0}_{1}_NAME {2}\n#define {0}_{1}_SIZE {3} /* {4}, shape {5} */\n",
+    text += std::format("#define {0}_{1}_NAME {2}\n"
+                        "#define {0}_{1}_TYPE {4}\n"
+                        "#define {0}_{1}_SIZE {3} /* shape {5} */\n",
                         kind, index, toLiteral(tensor.name), abi::elementCount(tensor.shape),
                         typeInC(tensor.dtype), formatShape(tensor.shape));
   return text;
 }
 
 std::string defineModel(const abi::Model &model, const std::string &prefix) {
-  std::vector<Tensor> inputs, outputs, targets, weights;
+  std::vector<Tensor> inputs, outputs, targets, sampleWeights, weights;
   for (const abi::Input &input : model.inputs)
     inputs.push_back({input.name, input.dtype, input.rowShape});
   for (const abi::Output &output : model.outputs) {
@@ -57,6 +59,7 @@ std::string defineModel(const abi::Model &model, const std::string &prefix) {
         {output.name,
          output.targetKind == abi::TargetKind::ClassIds ? abi::DType::I32 : abi::DType::F32,
          output.targetRowShape});
+    sampleWeights.push_back({output.name, abi::DType::F32, output.lossRowShape});
   }
   for (const auto &[name, index] : abi::nameWeights(model))
     weights.push_back({name, model.variables[index].dtype, model.variables[index].shape});
@@ -64,7 +67,9 @@ std::string defineModel(const abi::Model &model, const std::string &prefix) {
   std::string text = std::format("#define {0}_NAME {1}\n#define {0}_BATCH_SIZE {2}\n", prefix,
                                  toLiteral(model.name), model.batchSize);
   text += defineTensors(prefix + "_INPUT", inputs) + defineTensors(prefix + "_OUTPUT", outputs) +
-          defineTensors(prefix + "_TARGET", targets) + defineTensors(prefix + "_WEIGHT", weights);
+          defineTensors(prefix + "_TARGET", targets) +
+          defineTensors(prefix + "_SAMPLE_WEIGHT", sampleWeights) +
+          defineTensors(prefix + "_WEIGHT", weights);
   text += std::format("\n#define {}_METRIC_COUNT {}\n", prefix, model.metrics.size());
   for (auto [index, name] : llvm::enumerate(model.metrics))
     text += std::format("#define {}_METRIC_{}_NAME {}\n", prefix, index, toLiteral(name));

@@ -3,6 +3,7 @@ add_library(mlc_api STATIC
   checkpoints.cpp
   cluster.cpp
   hook_job.cpp
+  host_libraries.cpp
   image.cpp
   job_options.cpp
   jobs.cpp

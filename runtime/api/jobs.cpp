@@ -1,5 +1,6 @@
 // The C API: data files, and whole jobs over them.
 #include "runtime/api/handles.h"
+#include "runtime/api/host_libraries.h"
 #include "runtime/api/job_options.h"
 
 using namespace mlc;
@@ -52,6 +53,7 @@ private:
 mlc_status mlc_data_open(const mlc_data_options *options, mlc_data **data) {
   return guarded([&] {
     *required(data, "data") = nullptr;
+    api::checkHostLibraries();
     *data = new mlc_data{
         data::openDataset(toDataOptions(api::withDefaults(options, MLC_DATA_OPTIONS_INIT)))};
   });

@@ -158,8 +158,8 @@ typedef enum mlc_dtype { MLC_FLOAT32 = 0, MLC_INT32 = 1, MLC_INT64 = 2 } mlc_dty
 typedef enum mlc_tensor_kind {
   MLC_INPUT = 0,
   MLC_OUTPUT = 1,
-  MLC_TARGET = 2,        /* One for each output. Integer targets are class numbers. */
-  MLC_SAMPLE_WEIGHT = 3, /* One for each output. */
+  MLC_TARGET = 2,        /* One for each output. Class numbers under a sparse loss, else floats. */
+  MLC_SAMPLE_WEIGHT = 3, /* One for each output. That of a sequence has one for each step. */
   MLC_WEIGHT = 4
 } mlc_tensor_kind;
 
@@ -227,10 +227,11 @@ mlc_status mlc_newest_checkpoint(const char *model_dir, int64_t *step);
 
 /*--- Steps --------------------------------------------------------------------------------------*/
 
-/* Each array has a buffer of `rows` rows for each tensor of its kind. The library only reads. */
+/* Each array has a buffer of `rows` rows for each tensor of its kind, with the type and shape that
+ * mlc_model_tensor gives: nothing is converted. The library only reads. */
 typedef struct mlc_batch {
   size_t struct_size;
-  int64_t rows; /* From 1 to the batch size. */
+  int64_t rows; /* From 1 to the batch size. A stateful model takes only whole batches. */
   const void *const *inputs;
   const void *const *targets;         /* Prediction needs none. */
   const float *const *sample_weights; /* NULL, for all or for one output, means 1. */

@@ -2,6 +2,7 @@
 #include "runtime/abi/weight_names.h"
 #include "runtime/api/cluster.h"
 #include "runtime/api/handles.h"
+#include "runtime/api/host_libraries.h"
 #include "runtime/api/image.h"
 
 #include <cmath>
@@ -57,6 +58,7 @@ mlc_status mlc_model_create(const mlc_model_image *image, const mlc_model_option
                             mlc_model **model) {
   return guarded([&] {
     *required(model, "model") = nullptr;
+    api::checkHostLibraries();
     mlc_model_options all = api::withDefaults(options, MLC_MODEL_OPTIONS_INIT);
     *model = new mlc_model(api::codeOf(image), all);
   });

@@ -1,11 +1,21 @@
 """Two models in one process, and what a library leaves alone there."""
 
 import json
+import os
 import sys
 
 import numpy as np
 import pytest
-from library.hosts import CONVOLUTION, HERE, TOOLCHAIN, build_host, compile_library, system_tool
+from library.hosts import (
+    CONVOLUTION,
+    HERE,
+    STRICT,
+    TOOLCHAIN,
+    build_host,
+    compile_library,
+    system_tool,
+)
+from model_json import input_layer, layer, sequential
 
 FLAGS = ["--loss", "mse", "--optimizer", "Adam(learning_rate=0.01)"]
 
@@ -40,6 +50,48 @@ def test_a_linked_model_of_another_mlc_is_refused(library, command, installed):
     libraries = [library("first"), as_if_from_another_mlc(library("second"), installed)]
     host = build_host(command(TOOLCHAIN / "clang++"), "two_models.cpp", libraries, "-pthread")
     assert "come from different builds of mlc" in command(host)("cpu", "cpu", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "symbol"),
+    [
+        ("HDF5", "H5open"),
+        ("protobuf", "_ZN6google8protobuf23ShutdownProtobufLibraryEv"),
+        ("oneDNN", "dnnl_version"),
+    ],
+)
+def test_a_host_with_another_version_of_a_dependency_must_bind_deeply(
+    library, command, tmp_path, name, symbol
+):
+    (tmp_path / "other.c").write_text(f"void {symbol}(void) {{ __builtin_trap(); }}\n")
+    command(TOOLCHAIN / "clang")("-shared", "-fPIC", "other.c", "-o", "libother.so.0")
+    python, arguments = command(sys.executable), [library("net"), tmp_path / "libother.so.0"]
+    error = python(HERE / "crowded_host.py", *arguments, os.RTLD_LOCAL, status=1).stderr
+    assert f"has another {name}, in '{arguments[1]}'" in error
+    python(HERE / "crowded_host.py", *arguments, os.RTLD_DEEPBIND)
+    assert (tmp_path / "net.weights.h5").exists()
+
+
+@pytest.mark.parametrize(
+    ("loss", "target"),
+    [
+        ("categorical_crossentropy", "float target[15]"),
+        ("sparse_categorical_crossentropy", "int32_t target[5]"),
+    ],
+)
+def test_the_macros_declare_a_steps_buffers(mlc, command, tmp_path, loss, target):
+    model = sequential(input_layer(5, 2), layer("Dense", "tag", units=3, activation="softmax"))
+    (tmp_path / "tags.json").write_text(json.dumps(model))
+    notes = mlc("compile", "tags.json", "--emit", "library", "--loss", loss, "-o", "net").stderr
+    assert "wrote libnet.so and net.h, which declares net_image()" in notes
+    (tmp_path / "use.c").write_text(f"""
+        #include "net.h"
+        extern {target};
+        NET_TARGET_0_TYPE target[NET_TARGET_0_SIZE];
+        extern float weights[5];
+        NET_SAMPLE_WEIGHT_0_TYPE weights[NET_SAMPLE_WEIGHT_0_SIZE];
+    """)
+    command(TOOLCHAIN / "clang")(*STRICT, "-fsyntax-only", "use.c")
 
 
 @pytest.mark.parametrize("owner", ["mlc", "system"])

@@ -75,9 +75,11 @@ void compileLibrary(const Request &request, Job &job, const fs::path &output) {
   job.printNotes();
   job.plan(request.target);
   files.write(job.emitCode(), job.imported.model, runPathOfLibraries());
-  if (!request.output)
-    std::cerr << "wrote ./" << files.library.string() << " and ./" << files.header.string()
-              << ", which declares " << imageFunctionOf(files.identifier) << "()\n";
+  const char *here = request.output ? "" : "./";
+  if (files.library != output)
+    std::cerr << "wrote " << here << files.library.string() << " and " << here
+              << files.header.string() << ", which declares " << imageFunctionOf(files.identifier)
+              << "()\n";
 }
 
 void compileBundle(const Request &request, Job &job, const fs::path &output) {
