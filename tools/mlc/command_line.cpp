@@ -3,6 +3,7 @@
 #include "tools/mlc/request.h"
 #include "tools/mlc/target_flags.h"
 #include "tools/program/arguments.h"
+#include "tools/program/flag_values.h"
 
 #include <CLI/CLI.hpp>
 
@@ -14,6 +15,13 @@ namespace {
 
 constexpr int64_t kMaxReplicas = 4096;
 constexpr double kMaxBucketMiB = 1 << 20;
+
+void addCount(CLI::App &command, const char *flag, int64_t &count, int64_t most, const char *help) {
+  auto take = [&count, flag, most](const std::string &text) {
+    count = static_cast<int64_t>(program::parseCount(flag, text, 1, most));
+  };
+  command.add_option_function<std::string>(flag, take, help)->type_name("N");
+}
 
 /// They take effect in the order in which they stand.
 void addFreezingFlags(CLI::App &command, std::vector<frontend::Freezing> &flags) {
@@ -70,9 +78,8 @@ CLI::App &addCommand(CLI::App &app, Request &request, const std::string &name,
 
   command.option_defaults()->group("COMPILER OPTIONS");
   frontend::ImportOptions &import = request.import;
-  command.add_option("--batch-size", import.batchSize, "Rows in a batch (default: 32)")
-      ->check(CLI::Range(int64_t{1}, frontend::kMaxBatchSize).description(""))
-      ->type_name("N");
+  addCount(command, "--batch-size", import.batchSize, frontend::kMaxBatchSize,
+           "Rows in a batch (default: 32)");
   auto addSpec = [&](const char *flag, std::optional<std::string> &spec, const char *about) {
     command.add_option_function<std::string>(
                flag, [&](auto &text) { spec = text; }, about)
@@ -89,11 +96,8 @@ CLI::App &addCommand(CLI::App &app, Request &request, const std::string &name,
                    "Start from the initializers, not from the weights in MODEL");
   addFreezingFlags(command, import.freezing);
   addTargetFlags(command, request);
-  command
-      .add_option("--replicas", request.target.replicas,
-                  "How many copies of the model share each batch (default: 1)")
-      ->check(CLI::Range(int64_t{1}, kMaxReplicas).description(""))
-      ->type_name("N");
+  addCount(command, "--replicas", request.target.replicas, kMaxReplicas,
+           "How many copies of the model share each batch (default: 1)");
   command
       .add_option_function<double>(
           "--bucket-size",
