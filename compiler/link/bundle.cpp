@@ -110,7 +110,7 @@ void Bundle::checkReplaceable() const {
   for (const fs::path &path : fs::recursive_directory_iterator(target))
     if (std::string entry = path.lexically_relative(target); !ours.contains(entry))
       refuse(std::format("it holds '{}', which is no part of a bundle", entry));
-  if (fs::equivalent(target, fs::current_path()))
+  if (std::error_code unreachable; fs::equivalent(target, ".", unreachable))
     refuse("that is the current folder");
 }
 

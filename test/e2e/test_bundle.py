@@ -114,3 +114,11 @@ def test_refusals(mlc, model, tmp_path, flags, message):
 def test_a_model_cannot_take_the_name_of_the_libraries(mlc, model, tmp_path):
     (tmp_path / model).rename(tmp_path / "lib.json")
     assert "rename the model's file" in mlc("compile", "lib.json", "--bundle", status=2).stderr
+
+
+def test_a_bundle_is_replaced_from_a_folder_that_is_gone(mlc, command, model, tmp_path):
+    (tmp_path / "out").mkdir()
+    script = 'mkdir gone && cd gone && rmdir ../gone && exec "$@"'
+    arguments = ["compile", tmp_path / model, "--bundle", "-o", tmp_path / "out"]
+    command("/bin/sh")("-c", script, "sh", mlc.path, *arguments)
+    assert (tmp_path / "out" / "net").exists()
