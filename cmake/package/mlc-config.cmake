@@ -54,6 +54,7 @@ function(mlc_add_model name model)
     IMPORTED_SONAME "lib${name}.so")
   target_include_directories(${name} INTERFACE "${folder}")
   # A linker with a sysroot, such as conda's, does not follow the library's own run path.
-  target_link_options(${name} INTERFACE "LINKER:-rpath-link=${support}/libraries")
+  # LINKER: would split the path at its commas.
+  target_link_options(${name} INTERFACE "SHELL:-Xlinker \"-rpath-link=${support}/libraries\"")
   add_dependencies(${name} ${name}_compile)
 endfunction()

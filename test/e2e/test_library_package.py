@@ -63,6 +63,15 @@ def test_the_cpp_example_trains_and_follows_its_model(
     assert compiled_models(cmake) == ["digits"]
 
 
+def test_a_host_links_where_the_prefix_has_a_comma(examples, configure, cmake, installed, tmp_path):
+    prefix = tmp_path / "mlc, moved"
+    shutil.copytree(installed / "lib" / "cmake", prefix / "lib" / "cmake")
+    for folder in "bin", "include", "lib/mlc":
+        (prefix / folder).symlink_to(installed / folder)
+    configure(examples / "c", "-G", "Ninja", prefix=prefix)
+    assert compiled_models(cmake) == ["circle", "circle_x4"]
+
+
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
 def test_a_model_is_compiled_again_when_it_or_its_flags_or_mlc_change(
     examples, configure, cmake, installed, tmp_path, generator
