@@ -70,7 +70,7 @@ public:
     for (const auto &[className, names] : namesByClass)
       message +=
           "\n  " + className + ": " + llvm::join(names, ", ") + "\n    " + explain(className);
-    fail(source, message + "\nnote: docs/supported.md lists the layers that mlc has");
+    fail(source, message + "\nnote: the manual's page supported.md lists the layers that mlc has");
   }
 
 private:
