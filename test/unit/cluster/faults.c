@@ -1,6 +1,6 @@
 /* Preloaded into a task, it brings about the fault that FAULT names:
  *   flip  a bit is wrong in every long piece that comes over TCP;
- *   drift floats are rounded upwards;
+ *   drift powf, which Adam's rate comes from, is a little off, as another C library's might be;
  *   hang  the main thread stops for good after some steps, while the other threads live on. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -9,7 +9,6 @@
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#include <xmmintrin.h>
 
 static bool isFault(const char *name) { return strcmp(getenv("FAULT"), name) == 0; }
 
@@ -21,12 +20,15 @@ ssize_t recv(int socket, void *buffer, size_t bytes, int flags) {
   return count;
 }
 
+float powf(float base, float exponent) {
+  float power = ((float (*)(float, float))dlsym(RTLD_NEXT, "powf"))(base, exponent);
+  return isFault("drift") ? power * 0.99999F : power;
+}
+
 /* The runtime calls this on entering and on leaving each compiled function. */
 void omp_set_num_threads(int threads) {
   static int calls;
   while (syscall(SYS_gettid) == getpid() && ++calls >= 101 && isFault("hang"))
     pause();
-  if (isFault("drift"))
-    _MM_SET_ROUNDING_MODE(_MM_ROUND_UP);
   ((void (*)(int))dlsym(RTLD_NEXT, "omp_set_num_threads"))(threads);
 }
