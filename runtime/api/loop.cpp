@@ -10,15 +10,7 @@ namespace mlc::api {
 Loop::Loop(Session &session, Tally &tally, const mlc_callbacks &callbacks, NoteSink note)
     : tally(tally), runner(session, makeHooks(session, callbacks, byProducts), std::move(note)) {}
 
-Loop::~Loop() {
-  while (ended < begun) {
-    try {
-      runner.hooks[ended++]->abandon(runner);
-    } catch (const std::exception &error) {
-      runner.note(error.what());
-    }
-  }
-}
+Loop::~Loop() { runner.abandonHooks(); }
 
 void Loop::enterTraining() {
   runner.state.step = tally.steps;
@@ -41,8 +33,7 @@ void Loop::begin() {
   runner.resumed = tally.steps > 0;
   runner.restoreHooks(tally.hookStates);
   enterTraining();
-  for (; begun < runner.hooks.size(); ++begun)
-    runner.hooks[begun]->begin(runner);
+  runner.beginHooks();
 }
 
 void Loop::trainStep(Batch &batch) {
@@ -86,8 +77,7 @@ void Loop::endEpoch() {
 void Loop::end() {
   endValidation();
   runner.session().finishTraining();
-  while (ended < begun)
-    runner.hooks[ended++]->end(runner);
+  runner.endHooks();
   tally.hookStates = runner.saveHooks();
   byProducts.checkComplete();
 }

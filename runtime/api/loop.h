@@ -33,7 +33,6 @@ private:
   Tally &tally;
   ByProducts byProducts;
   Runner runner;
-  size_t begun = 0, ended = 0; ///< Among the hooks.
   int64_t validationSteps = 0; ///< Since the last training step or end of an epoch.
   Progress::Clock::time_point epochStart = Progress::Clock::now(), validationStart;
 };

@@ -14,21 +14,12 @@ static constexpr const char *kValidationPrefix = "val_";
 
 void Runner::run(const std::function<void()> &loop) try {
   timesInput = std::ranges::any_of(hooks, &Hook::timesInput);
-  size_t begun = 0, ended = 0;
   try {
-    for (; begun < hooks.size(); ++begun)
-      hooks[begun]->begin(*this);
+    beginHooks();
     loop();
-    while (ended < hooks.size())
-      hooks[ended++]->end(*this);
+    endHooks();
   } catch (...) {
-    for (size_t i = ended; i < begun; ++i) {
-      try {
-        hooks[i]->abandon(*this);
-      } catch (const std::exception &error) {
-        note(error.what()); // The first failure stays the job's.
-      }
-    }
+    abandonHooks();
     throw;
   }
 } catch (const data::DamagedRow &) {
@@ -37,6 +28,26 @@ void Runner::run(const std::function<void()> &loop) try {
   if (hasStepped)
     throw std::runtime_error(error.what());
   throw;
+}
+
+void Runner::beginHooks() {
+  for (begun = ended = 0; begun < hooks.size(); ++begun)
+    hooks[begun]->begin(*this);
+}
+
+void Runner::endHooks() {
+  while (ended < begun)
+    hooks[ended++]->end(*this);
+}
+
+void Runner::abandonHooks() {
+  while (ended < begun) {
+    try {
+      hooks[ended++]->abandon(*this);
+    } catch (const std::exception &error) {
+      note(error.what()); // The first failure stays the job's.
+    }
+  }
 }
 
 void Runner::enter(Activity activity, int64_t batchesDone, int64_t batches,

@@ -22,6 +22,12 @@ public:
   /// `DamagedRow`.
   void run(const std::function<void()> &loop);
 
+  /// The parts of `run`, for a loop that is not a function.
+  void beginHooks();
+  void endHooks();
+  /// Those that have begun and not ended. Their failures become notes.
+  void abandonHooks();
+
   /// Starts an activity, or returns to one that began `since`.
   void enter(Activity activity, int64_t batchesDone, int64_t batches,
              Progress::Clock::time_point since = Progress::Clock::now());
@@ -86,6 +92,7 @@ private:
   Session &model;
   NoteSink noteSink;
   Progress::Clock::time_point start;
+  size_t begun = 0, ended = 0; ///< Among the hooks.
   bool timesInput = false, isSummingUp = false, hasStepped = false;
   std::optional<Logs> knownLogs;
 };
