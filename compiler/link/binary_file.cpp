@@ -1,5 +1,7 @@
 #include "compiler/link/binary_file.h"
 
+#include "compiler/link/llvm_errors.h"
+
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/ObjCopy/ConfigManager.h"
@@ -7,26 +9,9 @@
 #include "llvm/Object/Archive.h"
 #include "llvm/Object/ELFObjectFile.h"
 
-#include <format>
-
 namespace fs = std::filesystem;
 
 namespace mlc {
-namespace {
-
-void check(llvm::Error error, const fs::path &file) {
-  if (error)
-    throw std::runtime_error(
-        std::format("cannot read '{}': {}", file.string(), toString(std::move(error))));
-}
-
-template <typename T>
-T take(llvm::Expected<T> value, const fs::path &file) {
-  check(value.takeError(), file);
-  return std::move(*value);
-}
-
-} // namespace
 
 std::unique_ptr<llvm::MemoryBuffer> mapFile(const fs::path &file) {
   return take(llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(file.string())), file);

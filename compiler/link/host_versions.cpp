@@ -1,5 +1,7 @@
 #include "compiler/link/host_versions.h"
 
+#include "compiler/link/llvm_errors.h"
+
 #include "llvm/Object/ELF.h"
 
 #include <span>
@@ -15,13 +17,6 @@ constexpr llvm::StringLiteral kOptional[] = {
     "__cxa_call_terminate",   // oneDNN's, on its way to ending the process.
     "EVP_MD_CTX_get_size_ex", // s2n's, for TLS, when HDF5 reads from S3.
 };
-
-template <typename T>
-T take(llvm::Expected<T> value) {
-  if (!value)
-    throw std::runtime_error("a shared library is damaged: " + toString(value.takeError()));
-  return std::move(*value);
-}
 
 template <typename T>
 T *recordAt(void *from, size_t offset) {
@@ -45,9 +40,9 @@ void dropNeed(Elf::Elf_Verneed *file, size_t files, unsigned version) {
 
 } // namespace
 
-void relaxVersionNeeds(std::string &library) {
-  Elf elf = take(Elf::create(library));
-  auto sectionOf = [sections = take(elf.sections())](unsigned type) {
+void relaxVersionNeeds(std::string &library, const std::filesystem::path &source) {
+  Elf elf = take(Elf::create(library), source);
+  auto sectionOf = [sections = take(elf.sections(), source)](unsigned type) {
     auto found = llvm::find_if(sections, [&](auto &section) { return section.sh_type == type; });
     return found == sections.end() ? nullptr : found;
   };
@@ -56,12 +51,13 @@ void relaxVersionNeeds(std::string &library) {
   if (!table || !versionTable || !needs)
     return;
 
-  llvm::StringRef names = take(elf.getStringTableForSymtab(*table));
+  llvm::StringRef names = take(elf.getStringTableForSymtab(*table), source);
   size_t count = table->getEntityCount();
   std::span symbols(recordAt<Elf::Elf_Sym>(library.data(), table->sh_offset), count);
   std::span versions(recordAt<uint16_t>(library.data(), versionTable->sh_offset), count);
   for (size_t i = 0; i < count; ++i) {
-    if (symbols[i].isDefined() || !llvm::is_contained(kOptional, take(symbols[i].getName(names))))
+    if (symbols[i].isDefined() ||
+        !llvm::is_contained(kOptional, take(symbols[i].getName(names), source)))
       continue;
     symbols[i].setBinding(STB_WEAK);
     uint16_t version = std::exchange(versions[i], VER_NDX_GLOBAL);

@@ -40,7 +40,7 @@ void copyStripped(const std::set<std::string> &libraries, const fs::path &folder
   for (const std::string &name : libraries) {
     fs::create_directories((folder / name).parent_path());
     std::string bytes = stripped(source / name);
-    relaxVersionNeeds(bytes);
+    relaxVersionNeeds(bytes, source / name);
     writeFile(folder / name, bytes);
   }
 }
