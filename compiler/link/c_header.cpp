@@ -3,7 +3,7 @@
 
 #include "compiler/link/binary_file.h"
 #include "compiler/link/installation.h"
-#include "runtime/abi/weight_names.h"
+#include "runtime/abi/host_tensors.h"
 #include "runtime/support/text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -13,12 +13,6 @@
 
 namespace mlc {
 namespace {
-
-struct Tensor {
-  std::string name;
-  abi::DType dtype;
-  abi::Shape shape;
-};
 
 /// In ASCII alone, so its bytes do not depend on the compiler's character set.
 std::string toLiteral(std::string_view text) {
@@ -38,7 +32,7 @@ const char *typeInC(abi::DType dtype) {
   return dtype == abi::DType::I32 ? "int32_t" : dtype == abi::DType::I64 ? "int64_t" : "float";
 }
 
-std::string defineTensors(const std::string &kind, const std::vector<Tensor> &tensors) {
+std::string defineTensors(const std::string &kind, const std::vector<abi::HostTensor> &tensors) {
   std::string text = std::format("\n#define {}_COUNT {}\n", kind, tensors.size());
   for (auto [index, tensor] : llvm::enumerate(tensors))
     text += std::format("#define {0}_{1}_NAME {2}\n"
@@ -50,26 +44,14 @@ std::string defineTensors(const std::string &kind, const std::vector<Tensor> &te
 }
 
 std::string defineModel(const abi::Model &model, const std::string &prefix) {
-  std::vector<Tensor> inputs, outputs, targets, sampleWeights, weights;
-  for (const abi::Input &input : model.inputs)
-    inputs.push_back({input.name, input.dtype, input.rowShape});
-  for (const abi::Output &output : model.outputs) {
-    outputs.push_back({output.name, abi::DType::F32, output.rowShape});
-    targets.push_back(
-        {output.name,
-         output.targetKind == abi::TargetKind::ClassIds ? abi::DType::I32 : abi::DType::F32,
-         output.targetRowShape});
-    sampleWeights.push_back({output.name, abi::DType::F32, output.lossRowShape});
-  }
-  for (const auto &[name, index] : abi::nameWeights(model))
-    weights.push_back({name, model.variables[index].dtype, model.variables[index].shape});
-
+  abi::HostTensors tensors(model);
   std::string text = std::format("#define {0}_NAME {1}\n#define {0}_BATCH_SIZE {2}\n", prefix,
                                  toLiteral(model.name), model.batchSize);
-  text += defineTensors(prefix + "_INPUT", inputs) + defineTensors(prefix + "_OUTPUT", outputs) +
-          defineTensors(prefix + "_TARGET", targets) +
-          defineTensors(prefix + "_SAMPLE_WEIGHT", sampleWeights) +
-          defineTensors(prefix + "_WEIGHT", weights);
+  text += defineTensors(prefix + "_INPUT", tensors.inputs) +
+          defineTensors(prefix + "_OUTPUT", tensors.outputs) +
+          defineTensors(prefix + "_TARGET", tensors.targets) +
+          defineTensors(prefix + "_SAMPLE_WEIGHT", tensors.sampleWeights) +
+          defineTensors(prefix + "_WEIGHT", tensors.weights);
   text += std::format("\n#define {}_METRIC_COUNT {}\n", prefix, model.metrics.size());
   for (auto [index, name] : llvm::enumerate(model.metrics))
     text += std::format("#define {}_METRIC_{}_NAME {}\n", prefix, index, toLiteral(name));

@@ -1,6 +1,7 @@
 // What stands behind the C API's opaque handles.
 #pragma once
 
+#include "runtime/abi/host_tensors.h"
 #include "runtime/api/boundary.h"
 #include "runtime/api/loop.h"
 #include "runtime/data/dataset.h"
@@ -18,6 +19,7 @@ struct mlc_model {
   mlc_cluster *cluster;
   mlc::NoteSink note;
   mlc::Session session;
+  const mlc::abi::HostTensors hostTensors;                          ///< What `tensors` point into.
   std::array<std::vector<mlc_tensor_info>, MLC_WEIGHT + 1> tensors; ///< By `mlc_tensor_kind`.
   std::map<std::string, size_t> weightVariables; ///< From a name to its place in the state.
   std::optional<mlc::Batch> batch;               ///< Where single steps copy their rows.

@@ -51,12 +51,11 @@ HookJob::HookJob(const abi::Model &model)
                    .note = bridge<&HookJob::showNote>,
                    .stop = bridge<&HookJob::stopJob>,
                    .fail = bridge<&HookJob::failJob>},
-      namedWeights(abi::nameWeights(model)) {
-  for (const auto &[name, index] : namedWeights) {
-    const abi::Variable &variable = model.variables[index];
-    weights.push_back({name.c_str(), variable.shape.size(), variable.shape.data(),
-                       static_cast<size_t>(abi::elementCount(variable.shape)), variable.isTrained});
-  }
+      namedWeights(abi::hostWeightsOf(model)) {
+  for (const auto &[name, dtype, shape, variable] : namedWeights)
+    weights.push_back({name.c_str(), shape.size(), shape.data(),
+                       static_cast<size_t>(abi::elementCount(shape)),
+                       model.variables[variable].isTrained});
 }
 
 void HookJob::run(mlc_hook_function *function, void *context, Job &running) {
@@ -98,7 +97,7 @@ const mlc_hook_weight *HookJob::describeWeight(size_t index) {
 
 size_t HookJob::findVariable(const char *name, size_t count) const {
   auto found =
-      std::ranges::find(namedWeights, required(name, "a weight's name"), &abi::NamedWeight::name);
+      std::ranges::find(namedWeights, required(name, "a weight's name"), &abi::HostTensor::name);
   if (found == namedWeights.end())
     throw Failure(std::format("the model has no weight named '{}'", name));
   if (size_t own = weights[found - namedWeights.begin()].count; own != count)

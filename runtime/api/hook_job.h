@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/abi/weight_names.h"
+#include "runtime/abi/host_tensors.h"
 #include "runtime/api/log_arrays.h"
 #include "runtime/api/mlc_hook.h"
 #include "runtime/training/hook.h"
@@ -46,7 +46,7 @@ private:
 
   size_t findVariable(const char *name, size_t count) const;
 
-  const std::vector<abi::NamedWeight> namedWeights;
+  const std::vector<abi::HostTensor> namedWeights;
   std::vector<mlc_hook_weight> weights;
 
   // Of the present call.

@@ -1,5 +1,4 @@
 // The C API: a model's lifetime, settings and description.
-#include "runtime/abi/weight_names.h"
 #include "runtime/api/cluster.h"
 #include "runtime/api/handles.h"
 #include "runtime/api/host_libraries.h"
@@ -13,12 +12,16 @@ using api::required;
 
 namespace {
 
-mlc_tensor_info describe(const std::string &name, abi::DType dtype, const abi::Shape &shape) {
+std::vector<mlc_tensor_info> describe(const std::vector<abi::HostTensor> &tensors) {
   static_assert(MLC_FLOAT32 == static_cast<int>(abi::DType::F32) &&
                 MLC_INT32 == static_cast<int>(abi::DType::I32) &&
                 MLC_INT64 == static_cast<int>(abi::DType::I64));
-  return {name.c_str(), static_cast<mlc_dtype>(dtype), shape.size(), shape.data(),
-          static_cast<size_t>(abi::elementCount(shape) * abi::byteSize(dtype))};
+  std::vector<mlc_tensor_info> infos;
+  infos.reserve(tensors.size());
+  for (const auto &[name, dtype, shape, variable] : tensors)
+    infos.push_back({name.c_str(), static_cast<mlc_dtype>(dtype), shape.size(), shape.data(),
+                     static_cast<size_t>(abi::elementCount(shape) * abi::byteSize(dtype))});
+  return infos;
 }
 
 DeviceOptions toDeviceOptions(const mlc_model_options &given) {
@@ -35,23 +38,14 @@ DeviceOptions toDeviceOptions(const mlc_model_options &given) {
 
 mlc_model::mlc_model(const abi::Image &image, const mlc_model_options &options)
     : cluster(options.cluster), note(api::notesTo(options)),
-      session(image, toDeviceOptions(options), options.seed) {
-  using abi::DType;
-  const abi::Model &model = session.model();
-  for (const abi::Input &input : model.inputs)
-    tensors[MLC_INPUT].push_back(describe(input.name, input.dtype, input.rowShape));
-  for (const abi::Output &output : model.outputs) {
-    DType target = output.targetKind == abi::TargetKind::ClassIds ? DType::I32 : DType::F32;
-    tensors[MLC_OUTPUT].push_back(describe(output.name, DType::F32, output.rowShape));
-    tensors[MLC_TARGET].push_back(describe(output.name, target, output.targetRowShape));
-    tensors[MLC_SAMPLE_WEIGHT].push_back(describe(output.name, DType::F32, output.lossRowShape));
-  }
-
-  for (const auto &[name, i] : abi::nameWeights(model)) {
-    const abi::Variable &weight = model.variables[i];
-    const std::string &kept = weightVariables.emplace(name, i).first->first;
-    tensors[MLC_WEIGHT].push_back(describe(kept, weight.dtype, weight.shape));
-  }
+      session(image, toDeviceOptions(options), options.seed), hostTensors(session.model()) {
+  tensors[MLC_INPUT] = describe(hostTensors.inputs);
+  tensors[MLC_OUTPUT] = describe(hostTensors.outputs);
+  tensors[MLC_TARGET] = describe(hostTensors.targets);
+  tensors[MLC_SAMPLE_WEIGHT] = describe(hostTensors.sampleWeights);
+  tensors[MLC_WEIGHT] = describe(hostTensors.weights);
+  for (const abi::HostTensor &weight : hostTensors.weights)
+    weightVariables.emplace(weight.name, weight.variable);
 }
 
 mlc_status mlc_model_create(const mlc_model_image *image, const mlc_model_options *options,
